@@ -1,0 +1,124 @@
+"""What tasks say, as numbers: TF-IDF for text, standardised numbers, and pretrained embeddings."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+
+from graphcue.core import fields
+from graphcue.core.arrays import Array, Sparse, principal_axes, unit_rows
+from graphcue.settings import Settings, match_field
+
+TOPICS = 192
+MAX_WORDS = 50_000
+FIT_ROWS = 50_000  # vocabulary and topics are learned on at most this many texts
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+WORD = re.compile(r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff]{2,}")  # \w leaves out vowel marks
+USUAL_COLUMNS = {"text": ("text", "tokens"), "image": ("image",), "features": ("features",)}
+
+
+def words(text: str) -> list[str]:
+    """Words, and for scripts without spaces each character and each pair of them."""
+    text = text.lower()
+    pieces: list[str] = []
+    if not text.isascii():
+        for run in UNSPACED_RUN.findall(text):
+            pieces += [*run, *(run[start : start + 2] for start in range(len(run) - 1))]
+        text = UNSPACED_RUN.sub(" ", text)
+    return [word for word in WORD.findall(text) if word not in ENGLISH_STOP_WORDS] + pieces
+
+
+def content_fields(tasks: pd.DataFrame, settings: Settings, kind: str) -> list[str]:
+    """The fields of one kind that the settings name, or else the columns so named."""
+    chosen = getattr(settings, kind)
+    return chosen if chosen is not None else [name for name in USUAL_COLUMNS[kind] if match_field(name, tasks.columns)]
+
+
+@dataclass
+class Content:
+    count: int
+    texts: list[str] | None = None
+    numbers: Array | None = None
+    embeddings: dict[str, Array] = field(default_factory=dict)
+    missing_numbers: int = 0
+
+    @classmethod
+    def read(cls, tasks: pd.DataFrame, settings: Settings) -> "Content":
+        content = cls(len(tasks))
+        if names := content_fields(tasks, settings, "text"):
+            content.texts = fields.texts(tasks, names)
+        if len(tasks) and (names := content_fields(tasks, settings, "features")):
+            parts = [fields.numbers(tasks, name) for name in names]
+            content.numbers = parts[0].copy() if not parts[0].flags.writeable else parts[0]
+            if len(parts) > 1:
+                content.numbers = np.hstack(parts)
+            content.missing_numbers = _standardise(content.numbers)
+        return content
+
+    @cached_property
+    def tfidf(self) -> Sparse | None:
+        if self.texts is None:
+            return None
+        vectoriser = TfidfVectorizer(
+            analyzer=words, min_df=2, max_features=MAX_WORDS, sublinear_tf=True, dtype=np.float32
+        )
+        try:
+            return Sparse(vectoriser.fit_transform(self.texts))
+        except ValueError:  # no word occurs twice, so the texts say nothing about each other
+            return None
+
+    @cached_property
+    def parts(self) -> dict[str, Array]:
+        """Each kind of content as short dense rows."""
+        parts = {} if self.tfidf is None else {"words": _topics(self.tfidf)}
+        dense = self.embeddings if self.numbers is None else {"numbers": self.numbers, **self.embeddings}
+        for name, points in dense.items():
+            parts[name] = points @ principal_axes(points, TOPICS)[0] if points.shape[1] > TOPICS else points
+        return {name: points for name, points in parts.items() if points.any()}
+
+    @cached_property
+    def dense(self) -> Array | None:
+        """All the content in one matrix, each kind with equal say. Numbers alone stay as they are."""
+        if self.texts is None and not self.embeddings and self.numbers is not None and self.numbers.shape[1] <= TOPICS:
+            return self.numbers
+        return unit_rows(np.hstack([unit_rows(part) for part in self.parts.values()])) if self.parts else None
+
+
+def _standardise(numbers: Array) -> int:
+    """In place: mean 0 and spread 1 for each column, outliers clipped, gaps filled with the mean. Counts the gaps."""
+    missing = ~np.isfinite(numbers)
+    numbers[missing] = 0
+    present = np.maximum(len(numbers) - missing.sum(0), 1)
+    numbers -= (numbers.sum(0, dtype=np.float64) / present).astype(np.float32)
+    numbers[missing] = 0
+    spread = np.sqrt(np.einsum("ij,ij->j", numbers, numbers, dtype=np.float64) / present)
+    numbers /= np.where(spread > 1e-9, spread, np.inf).astype(np.float32)
+    numbers.clip(-5, 5, out=numbers)
+    return int(missing.sum())
+
+
+def _topics(tfidf: Sparse) -> Array:
+    """Latent semantic analysis by subspace iteration."""
+    rows = tfidf[:: max(1, tfidf.shape[0] // FIT_ROWS)]
+    return tfidf @ right_singular_vectors(rows, TOPICS)
+
+
+def right_singular_vectors(matrix: Sparse, count: int, steps: int = 5) -> Array:
+    width = min(count + 16, *matrix.shape)
+    transposed = sp.csr_array(matrix.T)
+    basis = np.random.default_rng(0).standard_normal((matrix.shape[1], width), np.float32)
+    for _ in range(steps):
+        basis = orthonormal(transposed @ (matrix @ basis))
+    return basis @ principal_axes(matrix @ basis, count)[0]
+
+
+def orthonormal(basis: Array) -> Array:
+    """The same span with orthonormal columns, through the small Gram matrix: many times quicker than QR."""
+    power, axes = np.linalg.eigh((basis.T @ basis).astype(np.float64))
+    kept = power > 1e-6 * power[-1]
+    return basis @ (axes[:, kept] / np.sqrt(power[kept])).astype(np.float32) if kept.any() else basis

@@ -1,0 +1,1 @@
+"""Models: each learns class probabilities from a graph and its labels."""

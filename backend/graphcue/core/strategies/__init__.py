@@ -1,0 +1,1 @@
+"""Strategies: each chooses which tasks to ask about next."""

@@ -1,0 +1,144 @@
+"""Reading tables as people save them. Every file that graphcue takes comes through here."""
+
+import csv
+import gzip
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable
+from io import BytesIO, StringIO
+from pathlib import Path
+from typing import Any
+
+import orjson
+import pandas as pd
+
+from graphcue.core.keys import is_missing
+from graphcue.errors import GraphcueError
+from graphcue.settings import match_field
+
+MAX_BYTES = 4 * 2**30  # after unpacking
+HEADER_WITHIN = 50  # lines
+SEPARATORS = ",;\t|"
+LINK_COLUMNS = ("source", "target")
+
+
+def read_table(path: Path, needs: Iterable[str] = ("id",)) -> pd.DataFrame:
+    """CSV, TSV, JSON, JSON Lines, Parquet or xlsx, gzipped or not. `needs` are columns that mark the header."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise GraphcueError(f"Cannot read {path}: {error.strerror}.") from None
+    return parse_table(content, path.name, needs)
+
+
+def read_links(path: Path | None) -> pd.DataFrame | None:
+    return None if path is None else read_table(path, LINK_COLUMNS)
+
+
+def parse_table(content: bytes, name: str, needs: Iterable[str], most_bytes: int = MAX_BYTES) -> pd.DataFrame:
+    needs = list(needs)
+    try:
+        if content.startswith(b"\x1f\x8b"):
+            content = gzip.GzipFile(fileobj=BytesIO(content)).read(most_bytes + 1)
+        if _unpacked_size(content) > most_bytes:
+            raise GraphcueError(f"It holds more than {most_bytes // 2**20:,} MB, which is the limit.")
+        table = _parser(content, name)(content, needs)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise GraphcueError(f"{name}: Line {line} is not UTF-8 text. Save the file as UTF-8.") from None
+    except (ValueError, OSError, EOFError, KeyError, csv.Error, zipfile.BadZipFile, zlib.error) as error:
+        raise GraphcueError(f"{name}: {str(error).strip()}") from None
+    table.columns = [str(column).strip() for column in table.columns]
+    missing = [column for column in needs if match_field(column, table.columns) is None]
+    if missing:
+        raise GraphcueError(f"{name} has no {missing[0]!r} column. It has: {', '.join(table.columns[:20]) or 'none'}.")
+    return table.rename(columns={match_field(column, table.columns): column for column in needs})
+
+
+def _unpacked_size(content: bytes) -> int:
+    if not content.startswith(b"PK\x03\x04"):
+        return len(content)
+    return sum(member.file_size for member in zipfile.ZipFile(BytesIO(content)).infolist())
+
+
+def _parser(content: bytes, name: str) -> Callable[[bytes, list[str]], pd.DataFrame]:
+    if content.startswith(b"PAR1"):
+        return lambda content, _: pd.read_parquet(BytesIO(content), dtype_backend="numpy_nullable")
+    if content.startswith(b"PK\x03\x04"):
+        return _spreadsheet
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    return _records if suffix in (".json", ".jsonl", ".ndjson") else _delimited
+
+
+def _records(content: bytes, needs: list[str]) -> pd.DataFrame:
+    """Objects, one a line or in one list. Kept as Python values, so that long ids stay exact beside gaps."""
+    text = content.decode("utf-8-sig").strip()
+    records: list[Any] = []
+    if text.startswith("["):
+        records = orjson.loads(text)
+    else:
+        for number, line in enumerate(text.split("\n"), 1):
+            try:
+                records += [orjson.loads(line)] if line.strip() else []
+            except ValueError as error:
+                raise GraphcueError(f"Line {number} is not a JSON object: {str(error).split(': line')[0]}.") from None
+    if not all(isinstance(record, dict) for record in records):
+        raise GraphcueError("Each record must be a JSON object.")
+    # Label Studio's own files wrap the fields in "data".
+    records = [{**_id_of(one), **one["data"]} if isinstance(one.get("data"), dict) else one for one in records]
+    return pd.DataFrame(records or None, columns=None if records else needs, dtype=object)
+
+
+def _id_of(record: dict[str, Any]) -> dict[str, Any]:
+    return {"id": record["id"]} if "id" in record else {}
+
+
+def _is_header(cells: Iterable[Any], needs: list[str]) -> bool:
+    names = [str(cell) for cell in cells]
+    return all(match_field(column, names) for column in needs)
+
+
+def _delimited(content: bytes, needs: list[str]) -> pd.DataFrame:
+    """The header is the first line that has the needed columns, which also shows the separator."""
+    text = StringIO(content.decode("utf-8-sig"), newline=None)
+    start, separator = 0, ","
+    for _ in range(HEADER_WITHIN):
+        here, line = text.tell(), text.readline(1_000_000)
+        splits = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for mark in SEPARATORS}
+        fitting = [mark for mark, cells in splits.items() if _is_header(cells, needs) and any(map(str.strip, cells))]
+        if fitting:
+            start, separator = here, max(fitting, key=lambda mark: len(splits[mark]))
+            break
+    text.seek(start)
+    options = {"dtype": str, "keep_default_na": False, "skipinitialspace": True, "header": None}
+    return _under_header(pd.read_csv(text, sep=separator, **options))
+
+
+def _spreadsheet(content: bytes, needs: list[str]) -> pd.DataFrame:
+    sheets = pd.read_excel(BytesIO(content), None, header=None, dtype=object, keep_default_na=False)
+    for sheet in sheets.values():
+        for row in range(min(HEADER_WITHIN, len(sheet))):
+            if _is_header(sheet.iloc[row], needs):
+                return _under_header(sheet.iloc[row:])
+    raise GraphcueError(f"No sheet has a header with {' and '.join(needs)}.")
+
+
+def _under_header(cells: pd.DataFrame) -> pd.DataFrame:
+    """The rows below the first, without empty rows, unnamed columns and repeats of the header."""
+    named = [not is_missing(name) for name in cells.iloc[0]]
+    header, rows = cells.iloc[0, named], cells.iloc[1:, named]
+    names = [str(name).strip() for name in header]
+    if len(set(names)) < len(names):
+        raise GraphcueError(f"The column {max(names, key=names.count)!r} stands twice in the header.")
+    filled = rows.apply(lambda values: values.notna() & (values.astype(str).str.strip() != ""))
+    kept = filled.any(axis=1) & (rows != header).any(axis=1) if len(rows) else []
+    return rows.loc[kept].set_axis(names, axis=1).reset_index(drop=True)
+
+
+def read_folder(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """A data set: a file named tasks and perhaps one named edges or links, each in any format above."""
+    tasks = next(iter(sorted(folder.glob("tasks.*"))), None)
+    if tasks is None:
+        raise GraphcueError(f"{folder} holds no tasks file, such as tasks.jsonl.gz.")
+    return read_table(tasks), read_links(next(iter(sorted([*folder.glob("edges.*"), *folder.glob("links.*")])), None))
