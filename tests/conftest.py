@@ -1,0 +1,29 @@
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def pytest_addoption(parser):
+    parser.addoption("--data", type=Path, default=ROOT.parent / "shared" / "data", help="the folder of public data sets")
+
+
+@pytest.fixture(scope="session")
+def shared_data(request):
+    folder = request.config.getoption("--data")
+    if not folder.is_dir():
+        pytest.skip(f"the public data sets are not in {folder}; name their folder with --data")
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_environment(tmp_path_factory):
+    """No test reads the developer's Label Studio settings or writes to their data folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("LABEL_STUDIO_", "BASIC_AUTH_", "GRAPHCUE_")) or name == "PORT":
+                patch.delenv(name)
+        patch.setenv("MODEL_DIR", str(tmp_path_factory.mktemp("model_dir")))
+        yield
