@@ -3,6 +3,7 @@
 import numpy as np
 
 from graphcue.core.arrays import Array, entropy, margin
+from graphcue.core.centrality import node_betweenness, node_pagerank
 from graphcue.core.round import Round
 from graphcue.core.strategies.base import Strategy
 
@@ -43,3 +44,17 @@ class Degree(Strategy):
 
     def score(self, state: Round) -> Array:
         return state.graph.degree[state.candidates]
+
+
+class PageRank(Strategy):
+    reason = "It is central in the graph: many paths lead to it."
+
+    def score(self, state: Round) -> Array:
+        return state.graph.derived(node_pagerank)[state.candidates]
+
+
+class Betweenness(Strategy):
+    reason = "It is a bridge in the graph: many shortest paths pass through it."
+
+    def score(self, state: Round) -> Array:
+        return state.graph.derived(node_betweenness)[state.candidates]

@@ -1,0 +1,1 @@
+"""Replaying labeled data through the Learner, to compare methods before anyone labels."""
