@@ -63,6 +63,7 @@ class NeuralModel(Model):
         self.optimiser = torch.optim.Adam(self.net.parameters(), self.rate, weight_decay=self.decay, fused=True)
         self.trained = False
 
+    @torch.enable_grad()
     def _train(self, loss: Loss) -> None:
         epochs = self.thorough_epochs if self.thorough else self.settings.epochs * (1 if self.trained else HEAD_START)
         self.net.train()

@@ -19,6 +19,7 @@ OPENING = 3  # labels chosen by PageRank before the model has a say
 FIRST_BETA, LAST_BETA = 9, 1  # instability's mean weight rises from 0.1 to 0.5
 DUPLICATE = 0.9  # cosine
 SPARES = 200  # ranked beyond the batch, to stand in for duplicates
+COMPARED = 2500  # comparing a whole ranked file would be quadratic
 BETWEENNESS_WORK = 2_000_000  # for each perturbed graph
 
 
@@ -37,7 +38,9 @@ class PerbALGraph(Strategy):
 
     def select(self, state: Round, count: int) -> Array:
         ranked = super().select(state, min(2 * count + SPARES, len(state.candidates)))
-        return ranked[np.argsort(_duplicates(state, ranked, count), kind="stable")[:count]]
+        passed = np.zeros(len(ranked), bool)
+        passed[:COMPARED] = _duplicates(state, ranked[:COMPARED], count)
+        return ranked[np.argsort(passed, kind="stable")[:count]]
 
     def explain(self, state: Round, task: int) -> str:
         if "unstable" not in state.notes:
