@@ -3,11 +3,16 @@ from pathlib import Path
 
 import pytest
 
+from harness import LABEL_STUDIO
+
 ROOT = Path(__file__).parent.parent
 
 
 def pytest_addoption(parser):
-    parser.addoption("--data", type=Path, default=ROOT.parent / "shared" / "data", help="the folder of public data sets")
+    parser.addoption(
+        "--data", type=Path, default=ROOT.parent / "shared" / "data", help="the folder of public data sets"
+    )
+    parser.addoption("--label-studio", default=LABEL_STUDIO, help="the label-studio program to test against")
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -80,7 +80,7 @@ class Settings(BaseModel):
     seed: int = _setting(0, "Methods", "The same seed gives the same picks.", ge=0, lt=2**32)
     horizon: int = _setting(100, "Methods", "The number of labels over which perbal and age shift their weights.", ge=1)
     centrality: Literal["pagerank", "betweenness"] = _setting("pagerank", "Methods", "The centrality of perbal.")
-    raw_centrality: bool = _setting(False, "Methods", "perbal's ablation: plain centrality and no perturbed graphs.")
+    raw_centrality: bool = _setting(False, "Methods", "perbal's ablation: plain centrality, not its variance.")
     perturbations: Annotated[tuple[Count, Count, Count], BeforeValidator(_as_list)] = _setting(
         (4, 3, 3), "Methods", "perbal's graphs: how many with dropped links, added links and dropped paths."
     )
@@ -130,6 +130,10 @@ class Settings(BaseModel):
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         return self.of({**self.chosen(), **changes})
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
 
     @property
     def limited(self) -> bool:

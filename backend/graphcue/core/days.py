@@ -24,12 +24,11 @@ def days_of(values: Iterable[object], settings: Settings) -> Array:
     """The day of each value, NO_DAY where it is missing."""
     codes, distinct = pd.factorize(pd.Series(values, dtype=object).map(lambda v: str(v) if isinstance(v, list) else v))
     day_first = _day_first(distinct, settings)
-    zone = ZoneInfo(settings.timezone)
-    return np.array([*(_day(value, zone, day_first) for value in distinct), NO_DAY], np.int64)[codes]
+    return np.array([*(_day(value, settings.zone, day_first) for value in distinct), NO_DAY], np.int64)[codes]
 
 
 def day_of(value: object, settings: Settings) -> int:
-    return _day(value, ZoneInfo(settings.timezone), _day_first([value], settings))
+    return _day(value, settings.zone, _day_first([value], settings))
 
 
 def date_of(day: int) -> date:
@@ -37,7 +36,7 @@ def date_of(day: int) -> date:
 
 
 def start_of(day: int, settings: Settings) -> datetime:
-    return datetime.combine(date_of(day), time(), ZoneInfo(settings.timezone))
+    return datetime.combine(date_of(day), time(), settings.zone)
 
 
 def _day_first(values: Iterable[object], settings: Settings) -> bool:

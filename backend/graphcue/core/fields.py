@@ -1,12 +1,13 @@
 """Reading a table of tasks field by field, as text or numbers."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from graphcue.core.arrays import Array
-from graphcue.core.keys import SEQUENCES, is_missing, items_in
+from graphcue.core.keys import SEQUENCES, is_missing, items_in, key_of
 from graphcue.errors import GraphcueError, unknown
 from graphcue.settings import match_field
 
@@ -80,3 +81,15 @@ def _number(item: object, field: str) -> float:
         return np.nan if text in NO_NUMBER else float(text.replace(",", "."))
     except ValueError:
         raise GraphcueError(f"{str(item)[:80]!r} in {field!r} is not a number.") from None
+
+
+def labels_in(values: pd.Series, classes: list[str]) -> tuple[list[Any], list[str]]:
+    """Typed labels, each in the one spelling of its class whatever its letter case; and the classes."""
+    spelling = {name.casefold(): name for name in classes}
+
+    def spelled(value: object) -> str | None:
+        key = key_of(value)
+        return key and (spelling.get(key.casefold(), key) if classes else spelling.setdefault(key.casefold(), key))
+
+    labels = [list(map(spelled, value)) or None if isinstance(value, SEQUENCES) else spelled(value) for value in values]
+    return labels, classes or [spelling[name] for name in sorted(spelling)]

@@ -36,6 +36,7 @@ class Pick:
     id: Any
     reason: str
     like: list[Any]  # the nearest labeled tasks
+    urgent: bool = False
 
 
 class Learner:
@@ -88,7 +89,8 @@ class Learner:
         for task, task_id, near in zip(picks, ids[picks].tolist(), like):
             level = 0 if levels is None else levels[task]
             first = "It is marked urgent." if level > 1 else "It matches the admin's filter." if level else None
-            explained.append(Pick(task_id, first or self._strategy.explain(state, task), ids[near].tolist()))
+            reason = first or self._strategy.explain(state, task)
+            explained.append(Pick(task_id, reason, ids[near].tolist(), urgent=bool(level > 1)))
         return explained
 
     def teach(self, labels: Mapping[Any, Any], now: Any = None, *, asked: bool = True) -> None:

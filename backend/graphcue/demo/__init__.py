@@ -1,0 +1,1 @@
+"""`graphcue demo`: a Label Studio of its own, with something to label."""

@@ -1,0 +1,1 @@
+"""The HTTP side. It only reads the store and leaves work there, so every call is answered at once."""

@@ -1,0 +1,66 @@
+"""Writing tables and graphs whose cells hold whatever users put in their tasks."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import scipy.sparse as sp
+
+from graphcue.core.graph import Graph
+from graphcue.formats import inert
+
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def _flat(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+
+
+def write_table(path: Path, form: str, table: pd.DataFrame) -> None:
+    records = _records(table)
+    if form == "csv":
+        rows = [[inert(_flat(value)) for value in record.values()] for record in records]
+        flat = pd.DataFrame(rows, columns=[inert(name) for name in table.columns], dtype=object)
+        flat.to_csv(path, index=False, lineterminator="\r\n")  # with this ending, a lone \r in a cell is quoted too
+    elif form == "jsonl":
+        path.write_text("".join(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records), "utf-8")
+    else:
+        pq.write_table(pa.table({name: _arrow([row[name] for row in records]) for name in table.columns}), path)
+
+
+def _arrow(values: list[Any]) -> pa.Array:
+    """A column keeps its type where it has one. Objects, and a mix of types, become text."""
+    try:
+        if "struct" not in str((array := pa.array(values)).type):
+            return array
+    except (pa.ArrowException, OverflowError):
+        pass
+    return pa.array([None if value is None else str(_flat(value)) for value in values])
+
+
+def write_graphml(path: Path, graph: Graph, tasks: pd.DataFrame, context: pd.DataFrame) -> None:
+    """Every task and context node. An edge's `kind` is its kind of link, or "similar" if content alone made it."""
+    network = nx.Graph()
+    names = [*map(str, graph.ids), *(f"context-{number}" for number in range(len(context)))]
+    network.add_nodes_from((str(row["task_id"]), _attributes(row | {"node": "task"})) for row in _records(tasks))
+    stances = (_attributes(row | {"node": "context"}) for row in _records(context))
+    network.add_nodes_from(zip(names[graph.n_tasks :], stances))
+    for kind, matrix in {"similar": graph.adjacency, **graph.links}.items():
+        upper = sp.triu(matrix).tocoo()
+        edges = zip(upper.row.tolist(), upper.col.tolist(), upper.data.tolist())
+        network.add_edges_from((names[a], names[b], _attributes({"kind": kind, "weight": w})) for a, b, w in edges)
+    nx.write_graphml(network, path)
+
+
+def _attributes(row: dict[str, Any]) -> dict[str, Any]:
+    flat = {NOT_IN_XML.sub("\ufffd", name): _flat(value) for name, value in row.items() if value is not None}
+    return {name: NOT_IN_XML.sub("\ufffd", value) if isinstance(value, str) else value for name, value in flat.items()}
