@@ -47,6 +47,7 @@ def test_noise_makes_that_share_of_the_answers_wrong():
 def test_labels_saved_of_worked_examples():
     budgets, random = [10, 20, 30], np.array([0.4, 0.5, 0.6])
     assert labels_saved(budgets, np.array([0.5, 0.7, 0.8]), random) == pytest.approx(15)
+    assert labels_saved(budgets, np.array([0.9, 0.5, 0.7]), random) == pytest.approx(5)
     assert labels_saved(budgets, random, random) == 0
     assert labels_saved(budgets, random - 0.1, random) is None
 

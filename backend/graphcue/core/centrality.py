@@ -13,18 +13,18 @@ LEAST_SOURCES = 32
 LONGEST_PATH = 50  # each step is a pass over the graph, so a long chain would be quadratic
 
 
-def pagerank(adjacency: Sparse, damping: float = DAMPING, start: Array | None = None, error: float = 1e-6) -> Array:
+def pagerank(adjacency: Sparse, start: Array | None = None, error: float = 1e-6) -> Array:
     """PageRank of undirected links, summing to 1. `start` is that of a graph much like this one.
 
-    With ranks = D·u, u solves the symmetric system (D − damping·A)·u = 1. Conjugate gradients need a few steps
+    With ranks = D·u, u solves the symmetric system (D − DAMPING·A)·u = 1. Conjugate gradients need a few steps
     for it where power iteration needs dozens, above all between messages and accounts, where a walk oscillates.
     """
     weights = strength(adjacency)
     linked = weights > 0
     weights = np.where(linked, weights, np.float32(1))
-    system = LinearOperator(adjacency.shape, lambda u: weights * u - damping * (adjacency @ u), dtype=np.float32)
+    system = LinearOperator(adjacency.shape, lambda u: weights * u - DAMPING * (adjacency @ u), dtype=np.float32)
     scaling = LinearOperator(adjacency.shape, lambda u: u / weights, dtype=np.float32)
-    total = linked.sum() / (1 - damping) + (~linked).sum()
+    total = linked.sum() / (1 - DAMPING) + (~linked).sum()
     guess = None if start is None else (start * total / weights).astype(np.float32)
     ranks = weights * cg(system, np.ones_like(weights), guess, rtol=error, maxiter=100, M=scaling)[0]
     return ranks / ranks.sum()
@@ -67,9 +67,14 @@ def sources_within(adjacency: Sparse, work: int, rng: np.random.Generator) -> Ar
     return sample(np.arange(size), max(work // (adjacency.nnz + 10 * size), LEAST_SOURCES), rng)
 
 
-def node_pagerank(graph: Graph, damping: float = DAMPING) -> Array:
-    return pagerank(graph.adjacency, damping)
+def real_links(graph: Graph) -> Sparse:
+    """The given links, if any: the neighbours found for an isolated task would pass it off as a hub."""
+    return graph.given if graph.given.nnz else graph.adjacency
+
+
+def node_pagerank(graph: Graph) -> Array:
+    return pagerank(real_links(graph))
 
 
 def node_betweenness(graph: Graph) -> Array:
-    return betweenness(graph.adjacency, sources_within(graph.adjacency, WORK, np.random.default_rng(0)))
+    return betweenness(real_links(graph), sources_within(real_links(graph), WORK, np.random.default_rng(0)))

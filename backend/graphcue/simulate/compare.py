@@ -54,11 +54,11 @@ def compare(
 
 
 def labels_saved(budgets: list[int], curve: Array, random: Array) -> float | None:
-    """How many labels sooner a curve first reaches random's last score than random does. None if it never does."""
+    """How many labels sooner than random a curve reaches random's last score for good. None if it ends lower."""
 
     def needed(scores: Array) -> float:
-        after = int((scores >= random[-1]).argmax())
+        after = int(np.flatnonzero(scores < random[-1]).max(initial=-1)) + 1
         around = slice(max(after - 1, 0), after + 1)
         return float(np.interp(random[-1], scores[around], budgets[around]))
 
-    return needed(random) - needed(curve) if curve.max() >= random[-1] else None
+    return needed(random) - needed(curve) if curve[-1] >= random[-1] else None

@@ -103,7 +103,10 @@ class BeliefPropagation(Model):
 
     def fit(self, graph: Graph, labels: Labels) -> Array:
         self.priors = np.ones((graph.n_nodes, labels.n_classes), np.float32)
-        self.priors[: graph.n_tasks] = _local_guesses(graph, labels)
+        # Every task passes its prior on, so a lean that all share would swamp the labels; so would early guesses.
+        guesses, trust = _local_guesses(graph, labels), len(labels) / (len(labels) + 20 * labels.n_classes)
+        self.priors[: graph.n_tasks] = (guesses / guesses.mean(0).clip(1e-9)) ** trust
+        self.priors[labels.tasks] = labels.distribution
         return marginals(_couplings(graph.adjacency), self.priors)[: graph.n_tasks]
 
     def predict_on(self, adjacency: Sparse) -> Array:

@@ -12,6 +12,7 @@ from graphcue.core.models.layers import Dropout, tensor
 from graphcue.core.models.neural import Loss
 
 LINK_WEIGHT = 5.0  # of links against random pairs
+WARM_UP = 50  # steps; at full rate from the start, all nodes often rush onto one axis and the others die
 
 
 class _Means(nn.Module):
@@ -26,6 +27,7 @@ class SGVGAE(TextbookGCN):
     learns_without_labels = False  # axes that formed before any label would have to be unlearned
 
     def network(self, graph: Graph, n_classes: int) -> nn.Module:
+        self.steps = 0
         return TwoLayers(graph, 32, 2 * n_classes, Dropout(0, self.rng), _Means())
 
     def objective(self, graph: Graph, labels: Labels) -> Loss:
@@ -49,7 +51,9 @@ class SGVGAE(TextbookGCN):
             noise = tensor(self.rng.standard_normal(tuple(mean.shape), np.float32))
             latent = (mean + noise * log_spread.clamp(max=2).exp()).relu()
             off_axis = functional.cross_entropy(mean.index_select(0, tasks), targets)
-            return link_loss(latent, pairs(), LINK_WEIGHT) + off_axis
+            self.steps += 1
+            self.optimiser.param_groups[0]["lr"] = self.rate * min(self.steps / WARM_UP, 1) ** 2
+            return min(self.steps / WARM_UP, 1) * link_loss(latent, pairs(), LINK_WEIGHT) + off_axis
 
         return loss
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphcue.core.arrays import Array, entropy, margin
-from graphcue.core.centrality import node_betweenness, node_pagerank
+from graphcue.core.centrality import node_betweenness, node_pagerank, real_links
 from graphcue.core.round import Round
 from graphcue.core.strategies.base import Strategy
 
@@ -43,7 +43,7 @@ class Degree(Strategy):
     reason = "It has many links."
 
     def score(self, state: Round) -> Array:
-        return state.graph.degree[state.candidates]
+        return np.diff(real_links(state.graph).indptr)[state.candidates]
 
 
 class PageRank(Strategy):
