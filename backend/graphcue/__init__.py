@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from graphcue.client import Client as Client
     from graphcue.core.learner import Learner as Learner
     from graphcue.core.models.base import Model as Model
     from graphcue.core.round import Round as Round
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from graphcue.settings import Settings as Settings
 
 _HOMES = {
+    "Client": "client",
     "GraphcueError": "errors",
     "Learner": "core.learner",
     "Model": "core.models.base",

@@ -79,7 +79,7 @@ def _label(label: Any, source: str, confidence: float) -> dict[str, Any]:
 
 
 def _own(field: str) -> str:
-    return f"data.{field}" if field in OURS else field
+    return f"data.{field}" if field in OURS or field == "node" else field  # GraphML's `node` is task or context
 
 
 def _sure_enough(live: LiveProject, guesses: Guesses, precision: float | None) -> Array:
@@ -115,8 +115,9 @@ def _arrays(live: LiveProject, table: pd.DataFrame) -> dict[str, Array]:
     """The fields of a PyG `Data`. y is -1 where there is no label, or a 0/1 matrix where there may be several."""
     graph, classes = live.learner.round(live.now).graph, live.interface.classes
     nodes = table.set_index("task_id").reindex([*graph.ids, *[-1] * len(graph.context)])
-    y = np.array([[name in np.atleast_1d(label) for name in classes] for label in nodes["label"]], np.float32)
-    y = y.reshape(len(nodes), len(classes))
+    given = nodes["label"].reset_index(drop=True).explode().dropna()
+    y = np.zeros((len(nodes), len(classes)), np.float32)
+    y[given.index, pd.Index(classes).get_indexer(given)] = 1
     links, is_task = graph.adjacency.tocoo(), np.arange(graph.n_nodes) < graph.n_tasks
     person, audit = (nodes["source"] == "person").to_numpy(), nodes.index.isin(list(live.held_out()))
     return {

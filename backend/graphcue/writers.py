@@ -1,7 +1,6 @@
 """Writing tables and graphs whose cells hold whatever users put in their tasks."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +12,9 @@ import scipy.sparse as sp
 
 from graphcue.core.graph import Graph
 from graphcue.formats import inert
+from graphcue.spelling import xml_text
 
-NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # legal in JSON, but readers split there
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -32,15 +32,17 @@ def write_table(path: Path, form: str, table: pd.DataFrame) -> None:
         flat = pd.DataFrame(rows, columns=[inert(name) for name in table.columns], dtype=object)
         flat.to_csv(path, index=False, lineterminator="\r\n")  # with this ending, a lone \r in a cell is quoted too
     elif form == "jsonl":
-        path.write_text("".join(f"{json.dumps(record, ensure_ascii=False)}\n" for record in records), "utf-8")
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(f"{json.dumps(record, ensure_ascii=False).translate(LINE_BREAKS)}\n" for record in records)
     else:
         pq.write_table(pa.table({name: _arrow([row[name] for row in records]) for name in table.columns}), path)
 
 
 def _arrow(values: list[Any]) -> pa.Array:
     """A column keeps its type where it has one. Objects, and a mix of types, become text."""
-    try:
-        if "struct" not in str((array := pa.array(values)).type):
+    kinds = {type(value) for value in values if value is not None}
+    try:  # Arrow would take True beside 1.5 for 1.0
+        if (len(kinds) < 2 or kinds == {int, float}) and "struct" not in str((array := pa.array(values)).type):
             return array
     except (pa.ArrowException, OverflowError):
         pass
@@ -62,5 +64,5 @@ def write_graphml(path: Path, graph: Graph, tasks: pd.DataFrame, context: pd.Dat
 
 
 def _attributes(row: dict[str, Any]) -> dict[str, Any]:
-    flat = {NOT_IN_XML.sub("\ufffd", name): _flat(value) for name, value in row.items() if value is not None}
-    return {name: NOT_IN_XML.sub("\ufffd", value) if isinstance(value, str) else value for name, value in flat.items()}
+    flat = {xml_text(name): _flat(value) for name, value in row.items() if value is not None}
+    return {name: xml_text(value) if isinstance(value, str) else value for name, value in flat.items()}

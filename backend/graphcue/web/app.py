@@ -11,7 +11,7 @@ from graphcue.environment import Environment
 from graphcue.errors import GraphcueError
 from graphcue.jobs import Busy
 from graphcue.store import Store
-from graphcue.web import operations, protocol
+from graphcue.web import admin, api, openapi, operations, protocol, why
 from graphcue.web.guard import Guard
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ def create_app(env: Environment) -> Flask:
     app.before_request(Guard().check)
     app.after_request(_secure)
     app.register_error_handler(Exception, _error)
-    for module in (protocol, operations):
+    for module in (protocol, operations, admin, api, openapi, why):
         app.register_blueprint(module.routes)
     return app
 
