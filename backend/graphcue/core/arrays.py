@@ -1,13 +1,13 @@
 """Small array operations that several methods share."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Sparse = sp.csr_array
+Sparse: TypeAlias = sp.csr_array
 TINY = 1e-12
 
 

@@ -60,15 +60,22 @@ class Content:
             content.missing_numbers = _standardise(content.numbers)
         return content
 
+    @property
+    def vectors(self) -> dict[str, Array]:
+        """The kinds of content that come as dense rows."""
+        return self.embeddings if self.numbers is None else {"numbers": self.numbers, **self.embeddings}
+
+    @cached_property
+    def vectoriser(self) -> TfidfVectorizer:
+        """Fitted once `tfidf` has been read."""
+        return TfidfVectorizer(analyzer=words, min_df=2, max_features=MAX_WORDS, sublinear_tf=True, dtype=np.float32)
+
     @cached_property
     def tfidf(self) -> Sparse | None:
         if self.texts is None:
             return None
-        vectoriser = TfidfVectorizer(
-            analyzer=words, min_df=2, max_features=MAX_WORDS, sublinear_tf=True, dtype=np.float32
-        )
         try:
-            return Sparse(vectoriser.fit_transform(self.texts))
+            return Sparse(self.vectoriser.fit_transform(self.texts))
         except ValueError:  # no word occurs twice, so the texts say nothing about each other
             return None
 
@@ -76,8 +83,7 @@ class Content:
     def parts(self) -> dict[str, Array]:
         """Each kind of content as short dense rows."""
         parts = {} if self.tfidf is None else {"words": _topics(self.tfidf)}
-        dense = self.embeddings if self.numbers is None else {"numbers": self.numbers, **self.embeddings}
-        for name, points in dense.items():
+        for name, points in self.vectors.items():
             parts[name] = points @ principal_axes(points, TOPICS)[0] if points.shape[1] > TOPICS else points
         return {name: points for name, points in parts.items() if points.any()}
 

@@ -1,42 +1,135 @@
-"""The default model: a Bayesian linear head on fixed views of each task, mixed as the labels suggest."""
+"""The default model: a linear head on fixed views of each task, mixed as the labels suggest. See docs/auto.md."""
+
+from functools import cached_property
 
 import numpy as np
 
-from graphcue.core.arrays import Array, softmax
+from graphcue.core import head
+from graphcue.core.arrays import Array, sample, softmax
+from graphcue.core.calibration import calibrated_weights
 from graphcue.core.graph import Graph
 from graphcue.core.labels import Labels
 from graphcue.core.models.base import Model
-from graphcue.core.views import views
+from graphcue.core.view_store import views_of
+from graphcue.core.views import Views
+from graphcue.core.votes import HALF_LIVES, Votes, voters
 
-PRIOR = {"linked content": 0.55, "position": 0.25, "content": 0.2, "nothing": 1.0}
-NOISE, TEMPERATURE = 0.5, 0.15
+MIX_LABELS, CALIBRATION_LABELS, UNLABELED = 400, 2000, 2000  # the most that each step looks at
+#: The prior (mean, spread) of each source's weight in the logits.
+HEAD, NEIGHBOURS, SUBJECT, ORDER, OFFSET = (7.0, 3.0), (0.0, 0.7), (2.0, 1.5), (0.5, 1.0), (0.0, 1.0)
 
 
 class Auto(Model):
+    judges_classes_apart = True
+
+    views: Views
+    _mix_key: object = None
+
+    def update(self, graph: Graph, labels: Labels) -> None:
+        """Scores no task yet: a query needs only a sample of them."""
+        if getattr(self, "graph", None) is not graph or self.labels is not labels:
+            self._learn(graph, labels)
+
     def fit(self, graph: Graph, labels: Labels) -> Array:
-        found, targets = graph.derived(views), labels.distribution
-        prior = np.array([PRIOR[name] for name in found])
-        mixes = np.random.default_rng(self.settings.seed).dirichlet(1.5 * prior / prior.sum(), 80)
-        counts, evidence = targets.sum(0), np.zeros(len(mixes))
-        if (seen := (counts > 0).sum()) > 1:
-            tasks, y = labels.tasks[-150:], targets[-150:]
-            grams = np.stack([view[tasks] @ view[tasks].T for view in found.values()])
-            for place, mix in enumerate(mixes):
-                root = np.linalg.cholesky(np.tensordot(mix, grams, 1) + NOISE * np.eye(len(y)) + 1)
-                misfit = (np.linalg.solve(root, y - y.mean(0)) ** 2).sum() + 1e-9
-                evidence[place] = -(seen - 1) * (len(y) * np.log(misfit) / 2 + np.log(np.diag(root)).sum())
-        self.mix = dict(zip(found, (softmax(evidence) @ mixes).tolist()))
-        self.points = np.hstack([found[name] * np.float32(share**0.5) for name, share in self.mix.items()])
-        if seen < 2:
-            return np.tile((counts + 1) / (counts + 1).sum(), (graph.n_tasks, 1))
-        known, weight = self.points[labels.tasks], targets @ (counts.mean() / counts.clip(1))[:, None] ** 0.5
-        mean = (targets * weight).sum(0) / weight.sum()
-        gram = (known * weight).T @ known + NOISE * np.eye(known.shape[1])
-        head = np.linalg.solve(gram, (known * weight).T @ (targets - mean))
-        return softmax(np.where(counts > 0, self.points @ head.astype(np.float32) + mean, -1) / TEMPERATURE)
+        self.update(graph, labels)
+        return self.proba
+
+    @cached_property
+    def proba(self) -> Array:  # type: ignore[override]
+        blocks = np.array_split(np.arange(self.graph.n_tasks), self.graph.n_tasks // 5000 + 1)
+        rows = np.array_split(self.views.points, len(blocks))
+        return np.vstack([self.probabilities(self.logits(*block)) for block in zip(blocks, rows)])
+
+    def logits(self, tasks: Array, rows: Array) -> Array:
+        """`rows` are these tasks' rows of `views.points`."""
+        return np.tensordot(self.weights, self._sources(rows @ self.slopes + self.intercepts, tasks), 1)
+
+    def probabilities(self, logits: Array) -> Array:
+        return 0.5 + 0.5 * np.tanh(logits / 2) if self.labels.answers == "several" else softmax(logits)
+
+    def left_out(self) -> Array:
+        """For each labeled task, the probabilities that the other labels give it."""
+        return self.probabilities(np.tensordot(self.weights, self._sources(self._left_out, self.labels.tasks), 1))
 
     def embed(self, tasks: Array) -> Array:
-        return self.points[tasks]
+        return self.views.points[tasks] * self.scale
 
     def trust(self) -> dict[str, float]:
-        return self.mix
+        own, *votes = self.weights.clip(0).tolist()
+        found = dict(zip(self.views.names, (self.mix * max(own, 1e-6)).tolist()))
+        for name, weight in zip(self.voters, votes):
+            found[name] = found.get(name, 0) + weight
+        return {name: weight / sum(found.values()) for name, weight in found.items()}
+
+    def _learn(self, graph: Graph, labels: Labels) -> None:
+        self.views = views_of(graph, labels.n_classes)
+        vars(self).pop("proba", None)
+        self.graph, self.labels, self.rng = graph, labels, np.random.default_rng(self.settings.seed)
+        self._trust_views()
+        self.voters: dict[str, Votes] = {}
+        if len(labels) and np.ptp(labels.targets, axis=0).any():
+            self._fit_head()
+            self.voters = voters(graph, self.views.similar, labels.tasks, labels.targets)
+            self._calibrate()
+        else:
+            self._guess_by_counts()
+
+    def _trust_views(self) -> None:
+        """Past 100 labels the mix hardly moves, so it is found again only when they have grown by a tenth."""
+        count = len(self.labels)
+        count = count if count <= 100 else int(100 * 1.1 ** int(np.log(count / 100) / np.log(1.1)))
+        used = sample(np.arange(count), MIX_LABELS, np.random.default_rng(count))
+        tasks, targets = self.labels.tasks[used], self.labels.targets[used]
+        if self.labels.answers == "rating":  # "at most this rating", so that near ratings are alike
+            targets = targets.cumsum(1)[:, :-1]
+        key = self.views, tasks.tobytes(), targets.tobytes()
+        if key != self._mix_key:
+            self._mix_key, self.mix = key, head.trusted_mix(self.views.apart(tasks), targets, self.views.prior)
+            self.scale = self.views.scale(self.mix)
+
+    def _guess_by_counts(self) -> None:
+        """All answers so far are the same, so nothing tells tasks apart."""
+        counts, several = self.labels.targets.sum(0), self.labels.answers == "several"
+        odds = (counts + 1) / (len(self.labels) - counts + 1 if several else 1)
+        self.slopes = np.zeros((len(self.scale), len(counts)), np.float32)
+        self.intercepts = np.log(odds) + np.float32(0.5 * several)
+        self._left_out = np.tile(self.intercepts, (len(self.labels), 1))
+        self.weights = np.eye(1 + (self.labels.answers != "one"), dtype=np.float32)[0]
+
+    def _fit_head(self) -> None:
+        labels, rows = self.labels, self.embed(self.labels.tasks)
+        weights = head.balanced(labels.targets) if labels.answers == "one" else np.ones(len(labels), np.float32)
+        slopes, self.intercepts, self._left_out = head.ridge(rows, labels.targets, weights)
+        if labels.answers == "one":  # only then is a class a cluster
+            others = self.embed(sample(np.arange(self.graph.n_tasks), UNLABELED, self.rng))
+            more, offsets = head.self_trained(others, others @ slopes + self.intercepts, labels.targets.sum(0))
+            slopes, self.intercepts = slopes + more, self.intercepts + offsets
+            self._left_out += rows @ more + offsets
+        self.slopes = slopes * self.scale[:, None]
+
+    def _sources(self, scores: Array, tasks: Array) -> Array:
+        """Sources × tasks × classes: the head's scores, the votes, and a term for the kind of answer."""
+        votes = [voter(tasks) for voter in self.voters.values()]
+        if self.labels.answers == "several":
+            return np.stack([scores - 0.5, *votes, np.ones_like(scores)])
+        if self.labels.answers == "rating":  # nearness to the rating that the head expects
+            steps = np.arange(scores.shape[1], dtype=np.float32)
+            return np.stack([scores, *votes, -(((scores @ steps)[:, None] - steps) ** 2)])
+        return np.stack([scores, *votes])
+
+    def _calibrate(self) -> None:
+        labels = self.labels
+        used = sample(np.arange(len(labels)), CALIBRATION_LABELS, self.rng)
+        sources, targets = self._sources(self._left_out[used], labels.tasks[used]), labels.targets[used]
+        priors = [HEAD, *(SUBJECT if name in HALF_LIVES else NEIGHBOURS for name in self.voters)]
+        priors += {"one": [], "several": [OFFSET], "rating": [ORDER]}[labels.answers]
+        if labels.answers == "several":  # each class of each task is a choice between yes and no
+            sources = np.stack([sources, np.zeros_like(sources)], axis=-1).reshape(len(sources), -1, 2)
+            targets = np.stack([targets, 1 - targets], axis=-1).reshape(-1, 2)
+        else:  # the one label of a class cannot be predicted without itself
+            fair = (labels.targets > 0).sum(0)[labels.likeliest[used]] > 1
+            sources, targets = sources[:, fair], targets[fair]
+        prior, spread = np.array(priors).T
+        prior[0] *= len(labels) / (len(labels) + labels.n_classes)
+        self.weights = calibrated_weights(sources, targets, prior, spread)
+        self.weights[0] = max(self.weights[0], 0.5)  # left-out scores of a few labels can point backwards

@@ -1,12 +1,18 @@
-"""The default strategy: each pick removes the most variance from the tasks still in doubt."""
+"""The default strategy: each pick removes the most variance from the tasks still in doubt. See docs/auto.md."""
 
 import numpy as np
 
 from graphcue.core.arrays import Array, margin, top
-from graphcue.core.models.auto import NOISE
+from graphcue.core.graph import Graph
+from graphcue.core.head import inverse_root
 from graphcue.core.models.auto import Auto as AutoModel
 from graphcue.core.round import Round
 from graphcue.core.strategies.base import Strategy
+
+SCREENED, WORKING, NEAREST_LABELS = 4000, 800, 500
+SLIDE = 20  # in a large pool, each label moves the screened part on by this many tasks
+LOCALITY, NOISE = 1.8, 0.08
+SOFTER, OWN_DOUBT = 0.5, 0.6
 
 
 class Auto(Strategy):
@@ -14,19 +20,92 @@ class Auto(Strategy):
 
     def select(self, state: Round, count: int) -> Array:
         model = state.fitted(AutoModel)
-        doubt, points = 1 - margin(model.proba), model.points
-        known, free = points[state.labels.tasks], state.rng.permutation(state.candidates)
-        covariance = np.linalg.inv(known.T @ known / NOISE + np.eye(known.shape[1])).astype(np.float32)
-        rows = points[free]
-        pull = rows @ covariance
-        reach = pull @ ((points * doubt[:, None]).T @ points)
-        picks = []
-        for _ in range(count):
-            variance = (pull * rows).sum(1) + NOISE
-            order = top(doubt[free].clip(0) ** 0.5 * (reach * pull).sum(1) / variance, max(1500, count))
-            best, rest = order[0], order[1:]
-            picks.append(free[best])
-            share = (rows[rest] @ pull[best] / variance[best])[:, None]
-            free, rows = free[rest], rows[rest]
-            pull, reach = pull[rest] - share * pull[best], reach[rest] - share * reach[best]
-        return np.array(picks)
+        tasks, askable = _screened(state, max(SCREENED, 2 * count))
+        rows = model.views.points[tasks]
+        doubt = _doubt(model, model.logits(tasks, rows))
+        # Priority sampling: doubtful tasks are likelier to be kept, and their weights make up for that.
+        priority = doubt / state.graph.derived(_draws, state.settings.seed)[0][tasks]
+        size = max(WORKING, 2 * count, 20 * state.labels.n_classes)
+        order = top(priority, size + 1)
+        kept = np.union1d(order[:size], np.flatnonzero(askable)[top(priority[askable], size)])
+        weight = np.maximum(doubt[kept], priority[order[-1]] if len(order) > size else 0)
+        covariance, nearest = _covariance(rows[kept] * model.scale, model.embed(state.labels.tasks))
+        appeal = np.where(askable[kept], doubt[kept] ** OWN_DOUBT, -np.inf)
+        picks = _greedy(covariance, weight.astype(np.float32), appeal, count)
+        unlike = nearest < np.median(nearest) - nearest.std()
+        state.notes.setdefault("unlike", set()).update(tasks[kept[picks[unlike[picks]]]].tolist())
+        return tasks[kept[picks]]
+
+    def explain(self, state: Round, task: int) -> str:
+        model, tasks = state.fitted(AutoModel), np.array([task])
+        if not model.views.names:
+            return "It was drawn at random, as the tasks have no content or links to tell them apart."
+        if not model.slopes.any():
+            return "It is typical of a group of tasks that has no label yet, so its label tells about many."
+        if task in state.notes.get("unlike", ()):
+            return "It is unlike the tasks labeled so far, so it may show something new."
+        if _doubt(model, model.logits(tasks, model.views.points[tasks]) / SOFTER)[0] > 0.7:
+            return "The model is torn between answers for it, and its label would also settle similar tasks."
+        return self.reason
+
+
+def _draws(graph: Graph, seed: int) -> tuple[Array, Array]:
+    """A number in (0, 1] for each task, and the tasks in random order. Fixed, so that the window changes little."""
+    rng = np.random.default_rng(seed)
+    return 1 - rng.random(graph.n_tasks, np.float32), rng.permutation(graph.n_tasks).astype(np.int32)
+
+
+def _screened(state: Round, most: int) -> tuple[Array, Array]:
+    """Tasks to look at, and which may be asked. Where candidates are few, others show what a label would help."""
+    order = np.roll(state.graph.derived(_draws, state.settings.seed)[1], -SLIDE * len(state.labels))
+    kind = np.zeros(state.graph.n_tasks, np.int8)
+    kind[state.labels.tasks], kind[state.candidates] = -1, 1
+    kind = kind[order]
+    candidates = order[kind == 1][:most]
+    others = order[kind == 0][: WORKING - len(candidates)] if len(candidates) < WORKING else order[:0]
+    return np.r_[candidates, others], np.arange(len(candidates) + len(others)) < len(candidates)
+
+
+def _doubt(model: AutoModel, logits: Array) -> Array:
+    """Near 1 where the model is torn. Softer than its probabilities, since a few labels make it sure too soon."""
+    proba = model.probabilities(logits * np.float32(SOFTER))
+    return 1.001 - (np.abs(2 * proba - 1).min(1) if model.labels.answers == "several" else margin(proba))
+
+
+def _kernel(likeness: Array) -> Array:
+    """In place. Sharper than the head's own likeness, so that picks are central to a cluster and not extreme."""
+    likeness *= np.float32(LOCALITY)
+    np.exp(likeness, out=likeness)
+    likeness -= 1
+    likeness /= np.float32(np.expm1(LOCALITY))
+    return likeness
+
+
+def _covariance(rows: Array, labeled: Array) -> tuple[Array, Array]:
+    """A Gaussian process's covariance between these tasks given the labeled ones; and each one's likeness to them."""
+    covariance = _kernel(rows @ rows.T)
+    if not len(labeled):
+        return covariance, np.zeros(len(rows))
+    across = labeled @ rows.T
+    nearest = across.max(0)
+    if len(labeled) > (most := max(NEAREST_LABELS, len(rows))):
+        near = top((across - nearest).max(1), most)  # first, each label that is some task's nearest
+        labeled, across = labeled[near], across[near]
+    known = _kernel(labeled @ labeled.T) + NOISE * np.eye(len(labeled), dtype=np.float32)
+    explained = inverse_root(known) @ _kernel(across)
+    covariance -= explained.T @ explained
+    return covariance, nearest
+
+
+def _greedy(covariance: Array, weight: Array, appeal: Array, count: int) -> Array:
+    """Pick after pick, each as if those before it had been answered, so that a window is useful as a whole."""
+    variance, reach = covariance.diagonal().clip(0) + np.float32(NOISE), np.square(covariance) @ weight
+    removed, picks = np.zeros((count, len(weight)), np.float32), np.zeros(count, np.intp)
+    for step in range(count):
+        picks[step] = best = (appeal * (reach.clip(0) / variance + 1e-9)).argmax()
+        appeal[best], before = -np.inf, removed[:step]
+        removed[step] = gone = (covariance[best] - before[:, best] @ before) / np.sqrt(variance[best])
+        pull = weight * gone
+        reach += gone * (gone * (gone @ pull) - 2 * (covariance @ pull - (before @ pull) @ before))
+        variance = np.maximum(variance - gone**2, np.float32(NOISE))
+    return picks
