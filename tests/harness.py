@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -79,7 +80,7 @@ class Labeling(Project):
     def __init__(self, site, project, tasks):
         super().__init__(site.api, project)
         self.site, self.truth = site, dict(zip(tasks["id"], tasks["label"]))
-        self.lock_errors = 0
+        self.lock_errors, self._asking = 0, threading.Lock()
 
     def add(self, tasks):
         self.truth |= dict(zip(tasks["id"], tasks["label"]))
@@ -102,9 +103,14 @@ class Labeling(Project):
         return {one["id"]: one for task in tasks for one in task["annotations"]}
 
     def next(self, person=0):
-        """The next task, or None. On SQLite this request fails when it meets any write, so it is repeated."""
+        """The next task, or None.
+
+        On SQLite, Label Studio gives one task to two such requests that overlap, so people take turns to ask. And
+        the request fails when it meets any write, so it is repeated.
+        """
         for _ in range(20):
-            reply = self.site.person(person).get(f"{self.path}/next/")
+            with self._asking:
+                reply = self.site.person(person).get(f"{self.path}/next/")
             if reply.status_code != 500:
                 return None if reply.status_code == 404 else reply.raise_for_status().json()
             assert "locked" in reply.text, reply.text
@@ -132,15 +138,17 @@ class Labeling(Project):
 class Graphcue:
     """A `graphcue serve` process and the command line that goes with it."""
 
+    program = (sys.executable, "-m", "graphcue")
+
     def __init__(self, site, folder, **variables):
         self.folder, self.port, self.process = Path(folder), free_port(), None
         self.url, self.log = f"http://127.0.0.1:{self.port}", self.folder.with_suffix(".log")
         self.variables = {"LABEL_STUDIO_URL": site.url, "LABEL_STUDIO_API_KEY": site.local.token}
         self.variables |= {"MODEL_DIR": str(folder), "PORT": str(self.port), **variables}
 
-    def start(self):
+    def start(self, arguments=("serve",)):
         with self.log.open("ab") as log:
-            command = [sys.executable, "-m", "graphcue", "serve"]
+            command = [*self.program, *arguments]
             self.process = subprocess.Popen(
                 command, env=os.environ | self.variables, stderr=log, start_new_session=True
             )
@@ -154,7 +162,7 @@ class Graphcue:
 
     def run(self, *arguments, fails=False, **variables):
         """A command's output; its errors too if it is meant to fail."""
-        command = [sys.executable, "-m", "graphcue", *map(str, arguments)]
+        command = [*self.program, *map(str, arguments)]
         done = subprocess.run(
             command, env=os.environ | self.variables | variables, capture_output=True, text=True, timeout=900
         )

@@ -19,6 +19,9 @@ class Environment(BaseSettings):
     studio_url: str | None = _named(
         None, "LABEL_STUDIO_URL", "LABEL_STUDIO_HOST", description="Label Studio's address. The token goes only here."
     )
+    public_studio_url: str | None = _named(
+        None, "GRAPHCUE_STUDIO_PUBLIC_URL", description="Label Studio's address for browsers, where that differs."
+    )
     token: SecretStr | None = _named(
         None, "LABEL_STUDIO_API_KEY", "LABEL_STUDIO_ACCESS_TOKEN", description="A personal or a legacy token."
     )
@@ -43,7 +46,7 @@ class Environment(BaseSettings):
         None, "GRAPHCUE_CLOCK_FILE", description="To rehearse a study: a file holding the time to take as now."
     )
 
-    @field_validator("studio_url")
+    @field_validator("studio_url", "public_studio_url")
     @classmethod
     def _with_scheme(cls, url: str | None) -> str | None:
         return url and (url if "://" in url else f"http://{url}").strip().rstrip("/")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from graphcue.core.arrays import Array
+from graphcue.core.audit import Estimate
 from graphcue.core.pool import POOL_SETTINGS
 from graphcue.core.propagation import node_inputs
 from graphcue.environment import environment
@@ -83,20 +84,24 @@ def _own(field: str) -> str:
 
 
 def _sure_enough(live: LiveProject, guesses: Guesses, precision: float | None) -> Array:
-    """The surest unlabeled tasks, as many as keep the expected share of right labels at `precision`."""
+    """The rows of the unlabeled tasks, cut at `precision`."""
     labeled = guesses.ticks.index.isin([task for task, answer in live.answers.items() if answer.votes])
     rows = np.flatnonzero(~labeled)
     if precision is None or not len(rows):
         return rows
     if not 0 < precision <= 1:
         raise GraphcueError(f"The precision is a share between 0 and 1, such as 0.95, not {precision}.")
-    confidence = guesses.confidence.to_numpy()[rows]
     audited = audits.score(live, guesses.ticks, live.record.settings)
-    errors = 1 - confidence
+    return rows[surest(guesses.confidence.to_numpy()[rows], precision, audited)]
+
+
+def surest(confidence: Array, precision: float, audited: Estimate) -> Array:
+    """The positions of the most confident answers, as many as keep the expected share of right ones at `precision`."""
+    errors = 1 - confidence.astype(np.float64)
     if audited.audits >= FEWEST_AUDITS:  # where audits show more errors than the model expects, believe them
         errors = errors * max((1 - audited.accuracy) / max(errors.mean(), 1e-6), 1)
     order = np.argsort(errors, kind="stable")
-    return rows[order[np.cumsum(errors[order]) / np.arange(1, len(rows) + 1) <= 1 - precision]]
+    return order[np.cumsum(errors[order]) / np.arange(1, len(order) + 1) <= 1 - precision]
 
 
 def context_table(live: LiveProject, with_labels: bool = True) -> pd.DataFrame:

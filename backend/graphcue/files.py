@@ -9,16 +9,18 @@ from io import BytesIO, StringIO
 from pathlib import Path
 from typing import Any
 
-import orjson
 import pandas as pd
+from pydantic_core import from_json  # quick, and unlike orjson it takes the NaN that Python writes
 
 from graphcue.core.keys import is_missing
 from graphcue.errors import GraphcueError
 from graphcue.settings import match_field
 
 MAX_BYTES = 4 * 2**30  # after unpacking
+MAX_UPLOAD_BYTES = 2**30  # the same, for files that a server takes
 HEADER_WITHIN = 50  # lines
 SEPARATORS = ",;\t|"
+TOTALS = ("total", "totals", "grand total")
 LINK_COLUMNS = ("source", "target")
 
 
@@ -29,14 +31,14 @@ def read_table(path: Path, needs: Iterable[str] = ("id",)) -> pd.DataFrame:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise GraphcueError(f"Cannot read {path}: {error.strerror}.") from None
-    return parse_table(content, path.name, needs)
+    return parse_table(content, path.name, needs, MAX_BYTES)
 
 
 def read_links(path: Path | None) -> pd.DataFrame | None:
     return None if path is None else read_table(path, LINK_COLUMNS)
 
 
-def parse_table(content: bytes, name: str, needs: Iterable[str], most_bytes: int = MAX_BYTES) -> pd.DataFrame:
+def parse_table(content: bytes, name: str, needs: Iterable[str], most_bytes: int = MAX_UPLOAD_BYTES) -> pd.DataFrame:
     needs = list(needs)
     try:
         if content.startswith(b"\x1f\x8b"):
@@ -71,18 +73,24 @@ def _parser(content: bytes, name: str) -> Callable[[bytes, list[str]], pd.DataFr
     return _records if suffix in (".json", ".jsonl", ".ndjson") else _delimited
 
 
+def _text(content: bytes) -> str:
+    """Without the fence that comes along when a table is copied from a chat or a README."""
+    text = content.decode("utf-8-sig").strip("\r\n ")
+    return text.partition("\n")[2].removesuffix("```") if text.startswith("```") else text
+
+
 def _records(content: bytes, needs: list[str]) -> pd.DataFrame:
     """Objects, one a line or in one list. Kept as Python values, so that long ids stay exact beside gaps."""
-    text = content.decode("utf-8-sig").strip()
+    text = _text(content)
     records: list[Any] = []
     if text.startswith("["):
-        records = orjson.loads(text)
+        records = from_json(text)
     else:
-        for number, line in enumerate(text.split("\n"), 1):
+        for number, line in enumerate(StringIO(text, newline=None), 1):
             try:
-                records += [orjson.loads(line)] if line.strip() else []
+                records += [from_json(line)] if line.strip() else []
             except ValueError as error:
-                raise GraphcueError(f"Line {number} is not a JSON object: {str(error).split(': line')[0]}.") from None
+                raise GraphcueError(f"Line {number} is not a JSON object: {str(error).split(' at line')[0]}.") from None
     if not all(isinstance(record, dict) for record in records):
         raise GraphcueError("Each record must be a JSON object.")
     # Label Studio's own files wrap the fields in "data".
@@ -101,7 +109,7 @@ def _is_header(cells: Iterable[Any], needs: list[str]) -> bool:
 
 def _delimited(content: bytes, needs: list[str]) -> pd.DataFrame:
     """The header is the first line that has the needed columns, which also shows the separator."""
-    text = StringIO(content.decode("utf-8-sig"), newline=None)
+    text = StringIO(_text(content), newline=None)
     start, separator = 0, ","
     for _ in range(HEADER_WITHIN):
         here, line = text.tell(), text.readline(1_000_000)
@@ -125,15 +133,16 @@ def _spreadsheet(content: bytes, needs: list[str]) -> pd.DataFrame:
 
 
 def _under_header(cells: pd.DataFrame) -> pd.DataFrame:
-    """The rows below the first, without empty rows, unnamed columns and repeats of the header."""
+    """The rows below the first, without empty rows, unnamed columns, repeats of the header and a total."""
     named = [not is_missing(name) for name in cells.iloc[0]]
     header, rows = cells.iloc[0, named], cells.iloc[1:, named]
     names = [str(name).strip() for name in header]
     if len(set(names)) < len(names):
         raise GraphcueError(f"The column {max(names, key=names.count)!r} stands twice in the header.")
-    filled = rows.apply(lambda values: values.notna() & (values.astype(str).str.strip() != ""))
+    filled = rows.apply(lambda values: values.notna() & (values.astype(str).str.strip(" -\t\xa0") != ""))
     kept = filled.any(axis=1) & (rows != header).any(axis=1) if len(rows) else []
-    return rows.loc[kept].set_axis(names, axis=1).reset_index(drop=True)
+    rows = rows.loc[kept].set_axis(names, axis=1).reset_index(drop=True)
+    return rows[:-1] if len(rows) and str(rows.iat[-1, 0]).strip(": ").lower() in TOTALS else rows
 
 
 def read_folder(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame | None]:

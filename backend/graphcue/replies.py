@@ -121,7 +121,7 @@ class View(TypedDict):
 
 
 class Findings(TypedDict):
-    """What a project's data gives under some settings."""
+    """What a project's data gives under some settings. The optional parts are a preview's."""
 
     title: str
     fields: list[str]
@@ -129,6 +129,7 @@ class Findings(TypedDict):
     labels: int
     graph: Json
     suggestions: list[Json]
+    settings: NotRequired[Json]
     view: NotRequired[View]
 
 

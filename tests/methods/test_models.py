@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from torch_geometric.nn import GATConv, SAGEConv
 
 from graphcue import Learner, registry
 from graphcue.core.arrays import Sparse
 from graphcue.core.models import classic, inductive
-from graphcue.core.models.layers import tensor
-from graphcue.core.propagation import node_inputs, with_self_links
+from graphcue.core.propagation import node_inputs
 from graphcue.simulate.generate import planted
 from graphcue.simulate.pool import Labeled, replay
 
@@ -58,18 +58,20 @@ def test_accounts_carry_labels_between_messages_with_no_content(model):
 
 
 @pytest.mark.parametrize("model", ["sage", "gat"])
-def test_predicting_in_blocks_equals_the_layers_on_the_whole_graph(model, monkeypatch):
+def test_predicting_in_blocks_equals_stock_layers_on_the_whole_graph(model, monkeypatch):
     monkeypatch.setattr(inductive, "LINKS_AT_ONCE", 300)
     monkeypatch.setattr(inductive, "TRAINING_LINKS", 100)
     learner = DATA.learner(model=model, epochs=5)
     learner.teach(DATA.truth[:30].to_dict())
     state = learner.round()
-    adjacency = with_self_links(state.graph.adjacency) if model == "gat" else state.graph.adjacency
-    values, links = tensor(state.graph.derived(node_inputs)), tensor(np.array(adjacency.nonzero())).long()
-    with torch.no_grad():
-        for depth, layer in enumerate(state.model.net.layers):
-            values = layer(state.model.net.between(values) if depth else values, links)
-    assert state.proba == pytest.approx(values.softmax(1).cpu().numpy(), abs=1e-5)
+    values = torch.tensor(state.graph.derived(node_inputs))
+    links = torch.tensor(np.array(state.graph.adjacency.nonzero())).long()
+    for depth, layer in enumerate(state.model.net.layers):
+        sizes = layer.in_channels, layer.out_channels
+        stock = GATConv(*sizes, heads=2, concat=layer.concat) if model == "gat" else SAGEConv(*sizes)
+        stock.load_state_dict(layer.state_dict())
+        values = stock(state.model.net.between(values) if depth else values, links)
+    assert state.proba == pytest.approx(values.softmax(1).detach().numpy(), abs=1e-5)
 
 
 def test_a_network_trains_on_from_the_last_round_and_new_tasks_alone_cause_no_training():

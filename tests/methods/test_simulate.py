@@ -97,6 +97,17 @@ def test_bad_options_are_refused_with_the_cause(tmp_path, options, cause):
         simulate(tmp_path / "tasks.jsonl", output=tmp_path, workers=1, **options)
 
 
+def test_a_project_is_replayed_with_its_own_key(tmp_path, monkeypatch):
+    tasks = TASKS.assign(id=TASKS.id + 1000, key=TASKS.id, label=TASKS.label.where(TASKS.id < 25))
+    monkeypatch.setattr("graphcue.export.labeled_project", lambda _: (tasks, LINKS, [0, 1, 2], {"key": "key"}))
+    simulate(project=7, strategies=["degree"], models=["relational"], seeds=1, output=tmp_path, workers=1)
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert (
+        results["budgets"] == [5, 10, 15, 20] and max(results["methods"]["degree with relational"]["asked"][0]) < 1025
+    )
+    assert " 0 links" not in (tmp_path / "report.html").read_text()
+
+
 def test_an_interrupted_simulation_resumes_unless_the_data_changed(tmp_path):
     class Counting(ThreadPoolExecutor):
         submitted = 0

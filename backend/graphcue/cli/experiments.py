@@ -124,8 +124,7 @@ def _labeled(
     from graphcue.export import labeled_project
 
     tasks, found, _, settings = labeled_project(project)
-    limits = ("rest_days", "per_day", "per_subject", "max_age_days")  # they count days, and a replay has just one
-    return Labeled.of(tasks, found), {name: value for name, value in settings.items() if name not in limits}
+    return Labeled.of(tasks, found), settings
 
 
 def _listed(options: list[str] | None, default: list[Any]) -> list[str]:

@@ -1,6 +1,8 @@
 """Reading a table of tasks field by field, as text or numbers."""
 
 import re
+import unicodedata
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,9 @@ from graphcue.errors import GraphcueError, unknown
 from graphcue.settings import match_field
 
 MAX_CHARACTERS = 20_000  # of one task's text; the rest adds time and no topic
-NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+NO_NUMBER = re.compile(r"|n/?a|nan|null|none|-|#[a-z/0]+[!?]?")  # the last is a spreadsheet's error
+ACCOUNTING_MINUS = re.compile(r"\((.+)\)|(.+)-")
+SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '’](?=\d{3}\b)")
 DECIMAL_COMMA = re.compile(r"[+-]?(\d+|\d{1,3}(\.\d{3})+),\d+")
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
@@ -35,7 +39,7 @@ def text_of(value: object) -> str:
 
 def texts(table: pd.DataFrame, fields: list[str]) -> list[str]:
     columns = [map(text_of, column(table, field).tolist()) for field in fields]
-    return [" ".join(parts).strip()[:MAX_CHARACTERS] for parts in zip(*columns)]
+    return [unicodedata.normalize("NFKC", " ".join(parts).strip()[:MAX_CHARACTERS]) for parts in zip(*columns)]
 
 
 def numbers(table: pd.DataFrame, field: str) -> Array:
@@ -43,8 +47,8 @@ def numbers(table: pd.DataFrame, field: str) -> Array:
     values = column(table, field)
     if pd.api.types.is_numeric_dtype(values):
         return values.to_numpy(np.float32, na_value=np.nan)[:, None]
-    cells = values.tolist()
-    comma = _commas_mean(field, [cell.strip() for cell in cells if isinstance(cell, str) and cell.strip()])
+    cells = [_plain(cell) if isinstance(cell, str) else cell for cell in values.tolist()]
+    comma = _commas_mean(field, [cell for cell in cells if isinstance(cell, str) and cell])
     rows = [_numbers_in(cell, field, comma) for cell in cells]
     widths = {len(row) for row in rows} - {0}
     if len(widths) > 1:
@@ -54,6 +58,15 @@ def numbers(table: pd.DataFrame, field: str) -> Array:
         if len(row):
             matrix[position] = row
     return matrix
+
+
+def _plain(cell: str) -> str:
+    """A typed number without its typography. A list in brackets has none."""
+    if cell.startswith("["):
+        return cell
+    cell = SPACED_THOUSANDS.sub("", unicodedata.normalize("NFKC", cell).strip().replace("−", "-"))
+    negative = ACCOUNTING_MINUS.fullmatch(cell)
+    return f"-{negative[1] or negative[2]}" if negative and ", " not in cell else cell
 
 
 def _commas_mean(field: str, cells: list[str]) -> str:
@@ -67,7 +80,7 @@ def _commas_mean(field: str, cells: list[str]) -> str:
 
 def _numbers_in(cell: object, field: str, comma: str) -> Array:
     if isinstance(cell, str) and comma != ",":
-        cell = (cell.replace(".", "") if comma == "." else cell).replace(",", comma)
+        cell = (re.sub(r"\.(?=\d{3}\b)", "", cell) if comma == "." else cell).replace(",", comma)
     items = cell if isinstance(cell, np.ndarray) else items_in(cell)
     try:
         return np.asarray(items, np.float32).reshape(-1)
@@ -76,20 +89,25 @@ def _numbers_in(cell: object, field: str, comma: str) -> Array:
 
 
 def _number(item: object, field: str) -> float:
-    text = "".join(str(item).split()).lower().replace("−", "-")
+    text = str(item).strip().lower()
     try:
-        return np.nan if text in NO_NUMBER else float(text.replace(",", "."))
+        return np.nan if NO_NUMBER.fullmatch(text) else float(text.replace(",", "."))
     except ValueError:
         raise GraphcueError(f"{str(item)[:80]!r} in {field!r} is not a number.") from None
 
 
 def labels_in(values: pd.Series, classes: list[str]) -> tuple[list[Any], list[str]]:
-    """Typed labels, each in the one spelling of its class whatever its letter case; and the classes."""
-    spelling = {name.casefold(): name for name in classes}
+    """Typed labels, each in the commonest spelling of its class ("For." is "for"); and the classes."""
+    rows = [list(map(key_of, value)) if isinstance(value, SEQUENCES) else key_of(value) for value in values]
+    seen = Counter(name for row in rows for name in (row if isinstance(row, list) else [row]) if name)
+    spelling = {_bare(name): name for name in reversed(classes or [name for name, _ in seen.most_common()])}
 
-    def spelled(value: object) -> str | None:
-        key = key_of(value)
-        return key and (spelling.get(key.casefold(), key) if classes else spelling.setdefault(key.casefold(), key))
+    def spelled(name: str | None) -> str | None:
+        return name if name is None or name in classes else spelling.get(_bare(name), name)
 
-    labels = [list(map(spelled, value)) or None if isinstance(value, SEQUENCES) else spelled(value) for value in values]
+    labels = [list(map(spelled, row)) or None if isinstance(row, list) else spelled(row) for row in rows]
     return labels, classes or [spelling[name] for name in sorted(spelling)]
+
+
+def _bare(name: str) -> str:
+    return name.casefold().removesuffix(".")

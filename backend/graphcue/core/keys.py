@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from graphcue.core.arrays import Array
+from graphcue.spelling import spelled_key
 
-WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,40})(?:[.,]0*)?")
 LIST_ITEM = re.compile(r'"((?:[^"\\]|\\.)*)"|\'((?:[^\'\\]|\\.)*)\'|([^,;\s\[\]][^,;\[\]]*)')
 SEQUENCES = (list, tuple, set, frozenset, np.ndarray)
 
@@ -25,9 +25,7 @@ def key_of(value: object) -> str | None:
         return None
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    text = str(value).strip()
-    number = WHOLE_NUMBER.fullmatch(text)
-    return str(int(number[1])) if number else text
+    return spelled_key(str(value))
 
 
 def items_in(value: object) -> list[object]:
@@ -39,7 +37,7 @@ def items_in(value: object) -> list[object]:
     text = value.strip()
     if text.startswith("[") and text.endswith("]"):
         found = LIST_ITEM.findall(text)
-        return [_unescaped(a or b) if a or b else bare for a, b, bare in found if bare.strip() not in ("None", "null")]
+        return [None if bare.strip() in ("None", "null") else bare or _unescaped(a or b) for a, b, bare in found]
     return list(text.split(";" if ";" in text else ",")) if text else []  # "Doe, J.; Roe, R." is two names
 
 

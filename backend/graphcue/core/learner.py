@@ -159,6 +159,8 @@ class Learner:
         """Other tasks and links in place of these. Tasks that stay keep their labels."""
         old, new = self.pool, Pool(tasks, links, self.settings, self.pool.embeddings)
         new.cache, new.earlier = old.cache, old.latest_graph()
+        if new.earlier is not None:
+            new.earlier.earlier = None  # or every graph there ever was would stay in memory
         moved = new.ids.get_indexer(old.ids)
         self._targets = {int(moved[row]): target for row, target in self._targets.items() if moved[row] >= 0}
         self._skipped = {int(moved[row]) for row in self._skipped if moved[row] >= 0}

@@ -110,7 +110,7 @@ def disconnect(live: LiveProject) -> Json:
     try:
         state = project.read()
         if not record.get("leaving"):
-            shown = state["show_collab_predictions"] and live.window.ours({state["model_version"] or "": 0})
+            shown = live.window.shown_in(state)
             record.put(leaving=max(record.get("exposed_until", 0), time.time() + LOCK_SECONDS if shown else 1))
         if record.get("original") is not None:
             if record.rows("holds", "1 LIMIT 1") or record.get("held_after") is not None:

@@ -75,7 +75,8 @@ def _view(live: LiveProject, guesses: Guesses | None) -> Json:
 def graph_view(live: LiveProject, settings: Json | None = None, links: connection.Upload | None = None) -> Json:
     """The asked tasks, the next ones and what is around them. With `settings`, a preview and its picture."""
     if settings is not None:
-        return connection.preview(live, settings, links) | {"view": _view(live, None)}
+        found, tried = connection.preview(live, settings, links), live.record.settings.changed(settings)
+        return found | {"settings": tried.model_dump(mode="json"), "view": _view(live, None)}
     _catch_up(live)
     return _view(live, Guesses.of(live) if live.taught else None)
 

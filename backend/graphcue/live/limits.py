@@ -125,7 +125,7 @@ def _history(live: LiveProject, settings: Settings) -> list[Question]:
     ]
 
 
-def choose(live: LiveProject, settings: Settings, size: int) -> list[Pick]:
+def choose(live: LiveProject, size: int) -> list[Pick]:
     """More questions for today, as far as the limits allow."""
     asked = {question.task for question in live.learner.questions}
     among = [task for task in holds.held(live.record) if task not in asked and task in live.mirror.tasks]
@@ -150,6 +150,10 @@ def summary(live: LiveProject, settings: Settings) -> dict[str, Any]:
     questions, today = live.learner.questions, day_of(live.now, settings)
     origins = {row["task"]: row["origin"] for row in live.record.rows("questions")}
     broken = [question for question in breaches(questions, settings) if origins[question.task] != "earlier"]
+    # On SQLite, Label Studio can give one task to two people whose requests overlap.
+    tasks = live.mirror.tasks
+    twice = (one for one in questions if one.task in tasks and len(tasks[one.task].annotations) > 1)
+    broken += [question for question in twice if settings.limited and origins[question.task] != "earlier"]
     subjects = live.learner.round(live.now).graph.subject_keys.tolist()
     asked = pd.DataFrame(questions, columns=Question._fields).groupby("subject")["day"].agg(["size", "max"])
     until = None if open_tasks(live) else _next_day_with_room(live, settings, today)

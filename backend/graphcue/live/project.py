@@ -31,6 +31,7 @@ class LiveProject:
     """`read` brings the mirror up to date and `learn` the Learner. Neither writes to Label Studio."""
 
     state: Json  # the project as Label Studio last described it
+    versions: dict[str, int]  # its predictions, counted by version
     mirror: Mirror
     interface: Interface
     learner: Learner

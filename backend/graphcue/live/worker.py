@@ -10,7 +10,7 @@ from typing import Any
 from graphcue import export, jobs
 from graphcue.environment import Environment
 from graphcue.errors import GraphcueError
-from graphcue.live import connection, intake
+from graphcue.live import connection, insight, intake
 from graphcue.live.limits import Paused
 from graphcue.live.project import LiveProject
 from graphcue.live.round import run_round
@@ -35,6 +35,7 @@ JOBS: dict[str, Callable[..., Any]] = {
     "import": intake.import_tasks,
     "ask": intake.whom_to_ask,
     "export": export.write,
+    **insight.JOBS,
 }
 
 

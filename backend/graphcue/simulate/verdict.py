@@ -37,7 +37,8 @@ def recommend(scores: Mapping[str, Sequence[float]], baseline: str, measure: str
     gain, error = lead(best, baseline)
     figure = f"{gain:+.1f} ± {error:.1f} points of {measure}"
     if not abs(gain) > error:
-        return f"The difference is within noise: at best {best}, {figure} against {baseline}."
+        hint = f" {len(runs[best])} runs can show little." if len(runs[best]) < 5 else ""
+        return f"The difference is within noise: at best {best}, {figure} against {baseline}.{hint}"
     if gain < 0:
         return f"Use {baseline}: the best of the others, {best}, is at {figure} against it."
     close = [name for name in rivals[1:] if np.less_equal(*lead(best, name))]

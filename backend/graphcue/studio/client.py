@@ -135,9 +135,10 @@ class Project:
 
     def page(self, include: str, conditions: list[Json], size: int = PAGE, order: str = "tasks:id") -> Json:
         query = json.dumps({"filters": {"conjunction": "and", "items": conditions}, "ordering": [order]})
-        nested = {"fields": "all"} if {"annotations", "predictions"} & set(include.split(",")) else {}
-        params = {"project": self.id, "include": include, "page_size": size, "resolve_uri": False, "query": query}
-        return self.studio.call("GET", "/api/tasks/", **params, **nested)
+        params: Json = {"project": self.id, "include": include, "page_size": size, "resolve_uri": False, "query": query}
+        if {"annotations", "predictions"} & set(include.split(",")):
+            params["fields"] = "all"
+        return self.studio.call("GET", "/api/tasks/", **params)
 
     def tasks(self, include: str, *conditions: Json) -> Iterator[Json]:
         """Paged by id, so that tasks which come or go meanwhile cannot shift a page."""

@@ -54,7 +54,10 @@ class Mirror:
     def __init__(self, project: Project, cache: Path, created_at: str) -> None:
         self.project, self._cache, self._created_at = project, cache, created_at
         self._cursor, stored = mirror_cache.load(cache, created_at)
-        self.tasks = {task: Task(*row[:3], [Annotation(*one) for one in row[3]]) for task, row in stored}
+        self.tasks = {
+            task: Task(data, overlap, is_labeled, [Annotation(*one) for one in annotations])
+            for task, (data, overlap, is_labeled, annotations) in stored
+        }
         self.answered = {task for task, record in self.tasks.items() if record.annotations}
         #: Goes up when a task comes, goes or has its data edited; and when any annotation does.
         self.data_version = self.answers_version = 0

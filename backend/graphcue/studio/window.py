@@ -51,6 +51,10 @@ class Window:
     def ours(self, versions: dict[str, int]) -> dict[str, int]:
         return {name: n for name, n in versions.items() if name.startswith((self.queue_prefix, self.retired))}
 
+    def shown_in(self, state: Json) -> bool:
+        """Whether a project so set shows our predictions to annotators."""
+        return state["show_collab_predictions"] and (state["model_version"] or "").startswith(self.queue_prefix)
+
     def intact(self, active: str, versions: dict[str, int]) -> bool:
         """Whether the project still serves what we last published."""
         return not self.order or (active == self.version and versions.get(active, 0) >= len(self.order))

@@ -14,6 +14,7 @@ from graphcue.core.view_store import views_of
 from graphcue.core.views import Views
 from graphcue.core.votes import HALF_LIVES, Votes, voters
 
+LEAK = 1.0
 MIX_LABELS, CALIBRATION_LABELS, UNLABELED = 400, 2000, 2000  # the most that each step looks at
 #: The prior (mean, spread) of each source's weight in the logits.
 HEAD, NEIGHBOURS, SUBJECT, ORDER, OFFSET = (7.0, 3.0), (0.0, 0.7), (2.0, 1.5), (0.5, 1.0), (0.0, 1.0)
@@ -102,9 +103,11 @@ class Auto(Model):
         slopes, self.intercepts, self._left_out = head.ridge(rows, labels.targets, weights)
         if labels.answers == "one":  # only then is a class a cluster
             others = self.embed(sample(np.arange(self.graph.n_tasks), UNLABELED, self.rng))
-            more, offsets = head.self_trained(others, others @ slopes + self.intercepts, labels.targets.sum(0))
+            scores = others @ slopes + self.intercepts
+            more, offsets = head.self_trained(others, scores, labels.targets.sum(0))
+            stretch = (scores + others @ more + offsets).std(1).mean() / scores.std(1).mean()
             slopes, self.intercepts = slopes + more, self.intercepts + offsets
-            self._left_out += rows @ more + offsets
+            self._left_out = LEAK * (self._left_out + rows @ more + offsets) + (1 - LEAK) * stretch * self._left_out
         self.slopes = slopes * self.scale[:, None]
 
     def _sources(self, scores: Array, tasks: Array) -> Array:

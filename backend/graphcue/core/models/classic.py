@@ -110,7 +110,7 @@ class BeliefPropagation(Model):
         return marginals(_couplings(graph.adjacency), self.priors)[: graph.n_tasks]
 
     def predict_on(self, adjacency: Sparse) -> Array:
-        return marginals(_couplings(adjacency), self.priors)[: self.graph.n_tasks]
+        return marginals(_couplings(adjacency), self.priors, steps=10)[: self.graph.n_tasks]
 
 
 def _couplings(adjacency: Sparse) -> Sparse:

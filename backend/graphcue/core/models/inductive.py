@@ -1,7 +1,8 @@
-"""GraphSAGE and GAT: torch-geometric's own layers, run on just the part of the graph that is needed."""
+"""GraphSAGE and GAT: torch-geometric's layers, run on just the part of the graph that is needed."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from graphcue.core.models.neural import Loss, NeuralModel
 from graphcue.core.propagation import node_inputs, with_self_links
 
 TRAINING_LINKS = 30_000  # a layer; beyond this, neighbours are sampled
-LINKS_AT_ONCE = 200_000  # in prediction, which is exact; this only bounds memory
+LINKS_AT_ONCE = 4_000_000  # in prediction, which is exact; this only bounds memory
 
 
 @dataclass
@@ -56,6 +57,24 @@ def _cover(adjacency: Sparse) -> list[Block]:
 def _prepared(graph: Graph, self_links: bool) -> tuple[Sparse, list[Block]]:
     adjacency = with_self_links(graph.adjacency) if self_links else graph.adjacency
     return adjacency, _cover(adjacency)
+
+
+def _gathered(values: Tensor, links: Tensor, count: int, **how: Any) -> Tensor:
+    """Each target's sum or mean of its sources' rows, with no row for each link. A block's links go by target."""
+    starts = torch.searchsorted(links[1], torch.arange(count, device=links.device))
+    return functional.embedding_bag(links[0], values.contiguous(), starts, **how)
+
+
+class _Mean(SAGEConv):
+    def propagate(self, edge_index: Tensor, x: tuple[Tensor, Tensor], **_: Any) -> Tensor:
+        return _gathered(x[0], edge_index, len(x[1]), mode="mean")
+
+
+class _Attention(GATConv):
+    def propagate(self, edge_index: Tensor, x: tuple[Tensor, Tensor], alpha: Tensor, **_: Any) -> Tensor:
+        gather = partial(_gathered, links=edge_index, count=len(x[1]), mode="sum")
+        heads = zip(x[0].unbind(1), alpha.T.contiguous())
+        return torch.stack([gather(values, per_sample_weights=weights) for values, weights in heads], 1)
 
 
 class _Stack(nn.Module):
@@ -104,7 +123,7 @@ class GraphSAGE(_Inductive):
     self_links = False
 
     def network(self, graph: Graph, n_classes: int) -> nn.Module:
-        layers = [SAGEConv(graph.derived(node_inputs).shape[1], 64), SAGEConv(64, n_classes)]
+        layers = [_Mean(graph.derived(node_inputs).shape[1], 64), _Mean(64, n_classes)]
         return _Stack(layers, nn.ReLU(), Dropout(0.5, self.rng))
 
 
@@ -115,5 +134,5 @@ class GAT(_Inductive):
 
     def network(self, graph: Graph, n_classes: int) -> nn.Module:
         shapes = [(graph.derived(node_inputs).shape[1], 32, True), (64, 32, True), (64, n_classes, False)]
-        layers = [GATConv(ins, outs, heads=2, concat=concat, add_self_loops=False) for ins, outs, concat in shapes]
+        layers = [_Attention(ins, outs, heads=2, concat=concat, add_self_loops=False) for ins, outs, concat in shapes]
         return _Stack(layers, nn.ELU(), Dropout(0.5, self.rng))

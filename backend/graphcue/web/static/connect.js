@@ -23,12 +23,13 @@ export function connectPage(project) {
     return { key: key.value, link_by: used("link_by"), link_to: used("link_to") };
   }
 
-  function offerFields({ fields, suggestions, content, title: name }) {
+  function offerFields({ fields, suggestions, content, title: name, settings: now }) {
     title.textContent = `Connect “${name}”`;
-    key.append(...[...new Set(["id", ...fields])].map((one) => new Option(one)));
+    key.append(...[...new Set([now.key, "id", ...fields])].map((one) => new Option(one)));
     const shown = Object.values(content).flat();
     for (const name of fields.filter((one) => one !== "id")) {
       const select = h("select", { name }, Object.entries(USES).map(([use, words]) => new Option(words, use)));
+      select.value = ["link_by", "link_to"].find((use) => now[use].includes(name)) ?? "";
       const hinted = suggestions.find((one) => one.field === name);
       const use = () => {
         select.value = hinted.settings.link_to ? "link_to" : "link_by";

@@ -34,7 +34,8 @@ function parsed(title, text) {
 
 export function control(name, schema, fields) {
   const kind = { ...schema, ...schema.anyOf?.[0] };
-  const [title, note, optional] = [name[0].toUpperCase() + name.slice(1).replaceAll("_", " "), schema.description, !!schema.anyOf];
+  const title = name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+  const [note, optional] = [schema.description, Boolean(schema.anyOf)];
   if (kind.type === "boolean") return flag(title, note, name);
   if (kind.items?.type === "string") return fieldList(title, note, name, fields, optional);
 
@@ -44,17 +45,14 @@ export function control(name, schema, fields) {
   const input = choices
     ? h("select", { name }, optional && new Option("none", ""), choices.map((one) => new Option(one)))
     : h("input", { name, type: numeric ? "number" : "text", spellcheck: false });
-  if (numeric) Object.assign(input, { step: kind.type === "integer" ? 1 : "any", min: kind.minimum ?? "", max: kind.maximum ?? "" });
+  if (kind.type === "number") input.step = "any";
+  const value = () => (numeric ? input.valueAsNumber : structured ? parsed(title, input.value) : input.value);
   return {
     node: field(title, input, note),
-    read: () => (input.value.trim() === "" ? null : numeric || structured ? parsedValue() : input.value),
+    read: () => (input.value.trim() === "" ? null : value()),
     write(value) {
       if (choices && value && !choices.includes(value)) input.append(new Option(value));
       input.value = structured ? JSON.stringify(value) : (value ?? "");
     },
   };
-
-  function parsedValue() {
-    return numeric ? input.valueAsNumber : parsed(title, input.value);
-  }
 }

@@ -32,7 +32,7 @@ export function curveView() {
     add("path", "accuracy").attr("d", line("accuracy")(audited));
     if (target) {
       add("path", "target").attr("d", `M${LEFT} ${y(target)}H${x(most)}`);
-      add("text", "note").attr("x", LEFT + 4).attr("y", y(target) + 12).text(`target ${percent(target)}`);
+      add("text", "note").attr("x", x(most) - 70).attr("y", y(target) + 13).text(`target ${percent(target)}`);
     }
     const dot = add("circle", "dot");
     const read = (point) => {

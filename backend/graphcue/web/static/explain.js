@@ -21,10 +21,10 @@ export function explainTab(path) {
 
   async function load() {
     const { tag, url } = await get(`${path}/explanations?${new URLSearchParams({ base: address.value })}`);
-    const first = await get(`${path}/queue`).then((queue) => queue[0]);
+    const first = await get(`${path}/queue`).then((queue) => queue.find((one) => one.like.length) ?? queue[0]);
     const secret = url.slice(url.lastIndexOf("?"));
     const src = first && `${path}/why.svg${secret}&task=${first.task_id}`;
-    const example = first && h("img.why", { src, alt: `The next task's explanation: ${first.reason}` });
+    const example = first && h("img.why", { src, alt: `An example: ${first.reason}` });
     fill(image, example, tag ? snippet("Paste this inside the labeling interface's View", tag) : empty(noKey));
     fill(plugin, snippet("Paste this as WHY_URL in plugin.js", url));
   }

@@ -5,6 +5,10 @@ import { layout } from "./layout.js";
 const [WIDTH, HEIGHT, MARGIN, MOST_KEYS] = [760, 500, 20, 10];
 const PAN = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const radius = (node) => (node.order ? 6.5 + 1.3 * `${node.order}`.length : node.label || node.next ? 6 : 3.6);
+const shape = d3.symbol(
+  (node) => (node.task_id ? d3.symbolCircle : d3.symbolSquare),
+  (node) => (node.task_id ? Math.PI * radius(node) ** 2 : 18),
+);
 
 function inWords(node) {
   const facts = [
@@ -33,8 +37,8 @@ export function graphView() {
   }
 
   function moved(latest, settled) {
-    const fit = (axis, size) => d3.scaleLinear(d3.extent(nodes, (node) => node[axis]), [MARGIN, size - MARGIN]);
-    [links, fitted] = [latest, { x: fit("x", WIDTH), y: fit("y", HEIGHT) }];
+    const fit = (axis, from, to) => d3.scaleLinear(d3.extent(nodes, (node) => node[axis]), [from, to - MARGIN]);
+    [links, fitted] = [latest, { x: fit("x", MARGIN, WIDTH), y: fit("y", 2 * MARGIN, HEIGHT) }];
     svg.attr("aria-busy", !settled);
     position();
   }
@@ -75,17 +79,17 @@ export function graphView() {
   function draw(view, urlOf) {
     ({ nodes, classes } = view);
     const layer = (node) => (node.order ? 3 + node.order : node.label || node.next ? 2 : node.task_id ? 1 : 0);
-    const shape = (node) => (node.task_id ? d3.symbol(d3.symbolCircle, Math.PI * radius(node) ** 2) : d3.symbol(d3.symbolSquare, 18));
     const drawn = dots.selectChildren().data(d3.sort(nodes, layer), (node) => node.name).join(add);
     drawn.attr("href", (node) => (node.task_id && urlOf ? urlOf(node.task_id) : null)).attr("aria-label", inWords);
     drawn.attr("tabindex", (node) => (node.order || node.next ? 0 : -1));
-    drawn.select("path").attr("d", (node) => shape(node)());
+    drawn.select("path").attr("d", shape);
     drawn.select("text").text((node) => node.order ?? "");
     paint();
     svg.attr("aria-busy", true);
     place(nodes, view.links, moved);
 
     by.hidden = !urlOf;
+    svg.classed("preview", !urlOf);
     const some = (test, name, words) => nodes.some(test) && h(`span.key.${name}`, words);
     fill(
       legend,

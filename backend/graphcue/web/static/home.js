@@ -3,7 +3,8 @@ import { get, poll } from "./api.js";
 import { card, count, counted, empty, fill, h, hint, percent, problem, table } from "./dom.js";
 
 function summary(status) {
-  const accuracy = status.quality?.audits ? `, ${percent(status.quality.accuracy)} accurate` : "";
+  const { audits, low, high } = status.quality ?? {};
+  const accuracy = audits ? `; accuracy ${percent(low)} to ${percent(high)}` : "";
   return h(
     "a.card.project",
     { href: `#/${status.project}` },

@@ -21,11 +21,13 @@ function stopping({ quality, settings }) {
 
 function tiles(status) {
   const { quality, served, round } = status;
-  const interval = `90% interval ${percent(quality.low)} to ${percent(quality.high)}, ${counted(quality.audits, "audit")}`;
+  const range = `${percent(quality.low)} to ${percent(quality.high)}`;
+  const interval = `${range} (90% interval) on ${counted(quality.audits, "audit")}`;
+  const none = status.burden?.held ? "Burden limits allow no audits." : "No audit has been answered yet.";
   const inOrder = `${count(served.in_order)} of ${counted(served.answered, "answer")}`;
   return [
     tile("Labels", count(status.labels), `of ${counted(status.graph.tasks, "task")}`),
-    quality.audits ? tile("Accuracy", percent(quality.accuracy), interval) : tile("Accuracy", "–", "No audit yet."),
+    tile("Accuracy", ...(quality.audits ? [percent(quality.accuracy), interval] : ["–", none])),
     tile("Can we stop?", ...stopping(status)),
     tile("Served in order", served.answered ? percent(served.in_order / served.answered) : "–", inOrder),
     tile("Last round", ago(round.at), `Round ${round.number} by ${status.strategy}, ${round.seconds.toFixed(1)} s`),
@@ -38,7 +40,7 @@ function classBars(counts, classes) {
 }
 
 function trustBars(trust) {
-  const rows = Object.entries(trust).map(([name, share]) => [name, share, percent(share)]);
+  const rows = d3.sort(Object.entries(trust), ([, share]) => -share).map(([name, share]) => [name, share, percent(share)]);
   return rows.length ? bars(rows) : hint("This model does not say.");
 }
 
@@ -68,7 +70,7 @@ export function overviewTab(path) {
       status = latest;
       fill(figures, tiles(status));
       refreshRound(status.round.number);
-      refreshGraph(JSON.stringify([status.classes, status.graph, status.settings]));
+      refreshGraph(JSON.stringify([status.classes, status.graph, status.strategy, status.model, status.settings]));
     },
   };
 }
