@@ -3,6 +3,11 @@ import pandas as pd
 import pytest
 
 from graphcue import Learner
+from graphcue.core import view_store, views
+from graphcue.core.suspects import suspects
+from graphcue.demo.debate import debate
+from graphcue.simulate.generate import planted
+from graphcue.simulate.pool import Labeled, replay
 
 TEXTS = ["red apple pie", "green apple tart", "fast red car", "slow green car"]
 
@@ -24,3 +29,79 @@ def test_tiny_and_bare_pools_are_served_to_the_end(count, content, linked):
         assert np.allclose(learner.predict_proba().sum(axis=1), 1, atol=1e-4)
         learner.teach({picks[0]: "aab"[taught % 3]})
     assert learner.query(5) == []
+
+
+def taught(tasks, links, count, **settings):
+    data = Labeled.of(tasks, links)
+    learner = data.learner(embeddings="off", **settings)
+    return learner, data.truth, replay(learner, data.truth, [count], 10)["accuracy"][0]
+
+
+def test_the_labels_show_which_kind_of_link_to_trust():
+    tasks, links = planted(600, seed=0, degree=10, signal=0.1)
+    tasks["cites"] = tasks["id"].map(links.groupby("source")["target"].agg(list))
+    tasks["noise"] = np.random.default_rng(0).integers(600, size=(600, 5)).tolist()
+    learner, _, accuracy = taught(tasks, None, 60, link_to=["cites", "noise"])
+    trust = learner.trust()
+    assert trust["links: cites"] > 3 * trust["links: noise"] and sum(trust.values()) == pytest.approx(1)
+    assert accuracy > 0.85
+
+
+def test_misleading_links_do_not_hurt():
+    tasks, _ = planted(600, seed=0, signal=0.7)
+    others = planted(600, seed=1)[1]  # communities, but of another graph
+    assert taught(tasks, others, 60)[2] > taught(tasks, None, 60)[2] - 0.03
+
+
+def test_a_rare_class_is_found_early():
+    tasks, links = planted(1000, seed=0, degree=10, homophily=0.95)
+    rare = pd.DataFrame({"id": range(1000, 1030), "label": 3, "features": list(np.full((30, 16), 1.5))})
+    ties = pd.DataFrame(np.random.default_rng(0).integers(1000, 1030, (150, 2)), columns=["source", "target"])
+    learner = Labeled.of(pd.concat([tasks, rare]), pd.concat([links, ties])).learner()
+    assert set(learner.query(12)) & set(rare["id"])  # random picks would miss it seven times in ten
+
+
+def test_copies_do_not_fill_the_window():
+    tasks = debate(300)
+    first = Learner(tasks, classes=["for", "against"], link_by=["shared_by"], embeddings="off").query(1)
+    copies = pd.concat([tasks[tasks["id"] == first[0]]] * 50).assign(id=[f"copy{n}" for n in range(50)])
+    learner = Learner(pd.concat([tasks, copies]), classes=["for", "against"], link_by=["shared_by"], embeddings="off")
+    assert sum(task.startswith("copy") for task in learner.query(20)) <= 2
+
+
+def test_confidence_is_near_accuracy():
+    learner, _, accuracy = taught(*planted(1500, seed=2, homophily=0.6), 150)
+    confidence = learner.predict_proba().max(axis=1)
+    assert accuracy < 0.95 and confidence[confidence < 1].mean() == pytest.approx(accuracy, abs=0.06)
+
+
+def test_a_subjects_own_answers_are_remembered():
+    days = pd.date_range("2024-03-01", periods=8).strftime("%Y-%m-%d")
+    tasks = pd.DataFrame([(f"{who}_{day}", who, day) for day in days for who in range(20)], columns=["id", "who", "on"])
+    tasks["features"] = list(np.random.default_rng(0).standard_normal((160, 4)))
+    truth = pd.Series(np.where(tasks["who"] % 2, "a", "b"), tasks["id"])
+    learner = Learner(tasks, classes=["a", "b"], subject="who", time="on")
+    learner.teach(truth[:60].to_dict())
+    assert (learner.predict_proba().idxmax(axis=1) == truth)[-20:].all()
+
+
+def test_flipped_labels_are_the_first_suspects():
+    data = Labeled.of(*planted(600, seed=0, degree=10, homophily=0.95))
+    learner, flipped = data.learner(), {7, 30, 55, 90}
+    learner.teach({task: str((int(label) + (task in flipped)) % 3) for task, label in data.truth[:120].items()})
+    assert {task for task, _, _ in suspects(learner.round(), 4)} == flipped
+
+
+def test_views_come_back_from_disk_and_new_tasks_are_folded_in(tmp_path, monkeypatch):
+    tasks, links = planted(2020, seed=0)
+    old, encoded = (links < 2000).all(axis=1), []
+    monkeypatch.setattr(view_store, "FOLD_FROM", 1000)
+    monkeypatch.setattr(view_store, "encode", lambda *arguments: encoded.append(1) or views.encode(*arguments))
+    data = Labeled.of(tasks[:2000], links[old])
+    first, second = data.learner(), data.learner()
+    first.pool.cache = second.pool.cache = tmp_path
+    assert first.query(20) == second.query(20) and len(encoded) == 1
+    second.teach(data.truth[:100].to_dict())
+    second.add(tasks[2000:].drop(columns="label"), links[~old])
+    guesses = second.predict_proba().idxmax(axis=1)[2000:].astype(int)
+    assert (guesses.to_numpy() == tasks["label"][2000:]).mean() >= 0.8 and len(encoded) == 1

@@ -1,14 +1,17 @@
 """The part of the default model that is refitted on every label: which views to trust, and a linear head on them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy.linalg import lapack
 
-from graphcue.core.arrays import Array, softmax, unit_rows
+from graphcue.core.arrays import Array, shares, softmax, unit_rows
 
-RIDGE = 0.35
+RIDGE = 0.25
 BALANCE = 0.5  # a label weighs (mean class size / its class's size) to this power
-FIRMNESS, NOISE_SHARE, NOISE_FIRMNESS = 2.0, 0.25, 12.0  # the prior on the mix
-PULL, PULL_FADES, SIZE_BONUS, SHARPNESS = 1.5, 0.12, 0.5, 0.15
+FIRMNESS, NOISE_SHARE, NOISE_FIRMNESS = 1.3, 0.25, 12.0  # the prior on the mix
+PULL, PULL_FADES, SIZE_BONUS, SHARPNESS = 1.4, 0.12, 0.5, 0.15  # of self-training
+EVENING = 0.3
 
 
 def inverse_root(matrix: Array) -> Array:
@@ -40,8 +43,8 @@ def trusted_mix(views: list[Array], targets: Array, prior: Array) -> Array:
     return mix[:-1] / mix[:-1].sum()
 
 
-def ridge(rows: Array, targets: Array, weights: Array) -> tuple[Array, Array, Array]:
-    """Slopes, intercepts, and each labeled task's scores had its own label been left out."""
+def ridge(rows: Array, targets: Array, weights: Array, groups: Iterable[Array] = ()) -> tuple[Array, Array, Array]:
+    """Slopes, intercepts, and each labeled task's scores had its own label been left out, or its whole group's."""
     mean = weights @ targets / weights.sum()
     rows = np.hstack([rows, np.ones((len(rows), 1), np.float32)])
     weighted = rows * np.sqrt(weights)[:, None]
@@ -49,7 +52,12 @@ def ridge(rows: Array, targets: Array, weights: Array) -> tuple[Array, Array, Ar
     whitened = rows @ root.T
     slopes = root.T @ (whitened.T @ ((targets - mean) * weights[:, None]))
     leverage = np.minimum(np.einsum("ij,ij->i", whitened, whitened) * weights, 0.999)[:, None]
-    return slopes[:-1], slopes[-1] + mean, targets - (targets - mean - rows @ slopes) / (1 - leverage)
+    fitted = targets - mean - rows @ slopes
+    errors = fitted / (1 - leverage)
+    for group in groups:
+        leverages = whitened[group] @ whitened[group].T * weights[group]
+        errors[group] = np.linalg.solve(np.eye(len(group), dtype=np.float32) - leverages, fitted[group])
+    return slopes[:-1], slopes[-1] + mean, targets - errors
 
 
 def balanced(targets: Array) -> Array:
@@ -71,3 +79,14 @@ def self_trained(rows: Array, scores: Array, counts: Array) -> tuple[Array, Arra
         slopes[:, seen] = pull * (centres - centres.mean(0)).T
         intercepts[seen] = pull * SIZE_BONUS * (sizes - sizes.mean())
     return slopes, intercepts
+
+
+def evened(scores: Array, counts: Array) -> Array:
+    """Intercepts to add, which move the predicted class sizes part of the way toward those of the labels."""
+    seen = counts > 0
+    wanted = shares(counts[seen] + 2)
+    offsets = np.zeros(len(counts), np.float32)
+    for _ in range(6):  # damped steps toward a fixed point
+        sizes = softmax((scores + offsets)[:, seen] / np.float32(SHARPNESS / 3)).mean(0)
+        offsets[seen] += (EVENING * (wanted - sizes) / np.sqrt(wanted) - offsets[seen]) / 3
+    return offsets

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse.csgraph import connected_components
 
 from graphcue.core.arrays import Array, Sparse, principal_axes, unit_rows
 from graphcue.core.clustering import neighbours
@@ -20,7 +21,8 @@ WORDS_BESIDE_MEANING = 0.4  # a pretrained model knows more of a text than its w
 SIMILAR_IN_LINKS, SIMILAR_IN_POSITION = 0.05, 0.15  # the weight of a content neighbour, where a link weighs 1
 STEPS, ONWARD = 12, 0.9
 FEW_NUMBERS = 16
-LEAD, FALL = 0.5, 2.0
+LARGE_PART, LEAST_REACH = 0.01, 0.03  # shares of the tasks; see `_reach`
+LEAD, FALL = 0.5, 2.0  # see `_shaped`
 
 
 @dataclass(eq=False)
@@ -60,15 +62,16 @@ def encode(graph: Graph, classes: int) -> Views:
             if content is None
             else _shaped(_spread(links + SIMILAR_IN_LINKS * similar, content, 2, STEPS), classes, width["links"])
         )
-        found[link_view(kind)] = view, PRIOR["links"] / len(graph.links)
+        found[link_view(kind)] = view, PRIOR["links"] / len(graph.links) * _reach(links, graph.n_tasks)
+    reach = _reach(graph.given, graph.n_tasks) if graph.links and content is not None else 1
     if graph.links:
         joined = graph.given + SIMILAR_IN_POSITION * similar
-        found[POSITION] = _position(joined, graph.n_tasks, classes, width[POSITION]), PRIOR[POSITION]
+        found[POSITION] = _position(joined, graph.n_tasks, classes, width[POSITION]), PRIOR[POSITION] * reach
         found[DEGREE] = _degrees(graph), PRIOR[DEGREE]
     del content
     if len(found) > 2:  # a direction that several views share stands out in their join
         view = _shaped(_joined(found, width[CONSENSUS]), classes, width[CONSENSUS], FALL + 0.5)
-        found[CONSENSUS] = view, PRIOR[CONSENSUS]
+        found[CONSENSUS] = view, PRIOR[CONSENSUS] * reach
     views, prior = zip(*(found.values() or [(np.zeros((graph.n_tasks, 1), np.float32), 1.0)]))
     widths, tasks = np.array([view.shape[1] for view in views]), slice(graph.n_tasks)
     return Views(np.hstack(views), list(found), widths, np.array(prior) / sum(prior), similar[tasks, tasks])
@@ -92,6 +95,12 @@ def _own(content: Content, width: int) -> Iterator[tuple[str, Array, float]]:
         points = centred(_waves(part) if name == "numbers" and part.shape[1] <= FEW_NUMBERS else part)
         axes, sizes = principal_axes(points, width)
         yield name, centred(points @ (axes * sizes**0.4)), says[name] / sum(says.values())
+
+
+def _reach(links: Sparse, tasks: int) -> float:
+    """1 unless most tasks lie in small islands. Links within those cannot carry a few labels far."""
+    parts = connected_components(links, directed=False)[1][:tasks]
+    return float(np.clip(2 * (np.bincount(parts)[parts] >= LARGE_PART * tasks).mean(), LEAST_REACH, 1))
 
 
 def _waves(numbers: Array) -> Array:
@@ -138,7 +147,8 @@ def _position(links: Sparse, tasks: int, classes: int, width: int) -> Array:
     values, vectors = eigenvectors(normalised(links, strength(links).mean()), width, 30)
     weights = (values / max(values[:2].min(), 1e-6)).clip(0, 1) ** 4
     linked = np.diff(links.indptr)[:tasks, None] > 0
-    return _shaped(vectors[:tasks] * weights * linked, classes, width, fall=1)
+    view = _shaped(vectors[:tasks] * weights * linked, classes, width, fall=1)
+    return view if linked.all() else np.hstack([view, ~linked], dtype=np.float32)  # having no link is a position too
 
 
 def _degrees(graph: Graph) -> Array:

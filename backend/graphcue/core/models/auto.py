@@ -14,10 +14,11 @@ from graphcue.core.view_store import views_of
 from graphcue.core.views import Views
 from graphcue.core.votes import HALF_LIVES, Votes, voters
 
-LEAK = 1.0
+HALF_SURE = 3  # with this many labels a class, the head starts from half its usual weight
+CAUTION, CAUTION_FADES = 0.4, 5.0  # see `proba`; the second is in labels a class
 MIX_LABELS, CALIBRATION_LABELS, UNLABELED = 400, 2000, 2000  # the most that each step looks at
 #: The prior (mean, spread) of each source's weight in the logits.
-HEAD, NEIGHBOURS, SUBJECT, ORDER, OFFSET = (7.0, 3.0), (0.0, 0.7), (2.0, 1.5), (0.5, 1.0), (0.0, 1.0)
+HEAD, NEIGHBOURS, SUBJECT, ORDER, OFFSET = (7.0, 3.0), (0.0, 0.5), (2.0, 1.5), (0.5, 1.0), (0.0, 1.0)
 
 
 class Auto(Model):
@@ -37,9 +38,14 @@ class Auto(Model):
 
     @cached_property
     def proba(self) -> Array:  # type: ignore[override]
+        """The first labels are typical tasks and flatter the model, so at first a share goes evenly to all classes."""
         blocks = np.array_split(np.arange(self.graph.n_tasks), self.graph.n_tasks // 5000 + 1)
-        rows = np.array_split(self.views.points, len(blocks))
-        return np.vstack([self.probabilities(self.logits(*block)) for block in zip(blocks, rows)])
+        rows, labels = np.array_split(self.views.points, len(blocks)), self.labels
+        proba = np.vstack([self.probabilities(self.logits(*block)) for block in zip(blocks, rows)])
+        even = CAUTION * np.exp(-len(labels) / labels.n_classes / CAUTION_FADES) * (labels.answers != "several")
+        proba *= 1 - float(even)
+        proba += float(even) / labels.n_classes
+        return proba
 
     def logits(self, tasks: Array, rows: Array) -> Array:
         """`rows` are these tasks' rows of `views.points`."""
@@ -100,15 +106,23 @@ class Auto(Model):
     def _fit_head(self) -> None:
         labels, rows = self.labels, self.embed(self.labels.tasks)
         weights = head.balanced(labels.targets) if labels.answers == "one" else np.ones(len(labels), np.float32)
-        slopes, self.intercepts, self._left_out = head.ridge(rows, labels.targets, weights)
+        slopes, self.intercepts, self._left_out = head.ridge(rows, labels.targets, weights, self._by_subject())
         if labels.answers == "one":  # only then is a class a cluster
             others = self.embed(sample(np.arange(self.graph.n_tasks), UNLABELED, self.rng))
-            scores = others @ slopes + self.intercepts
-            more, offsets = head.self_trained(others, scores, labels.targets.sum(0))
-            stretch = (scores + others @ more + offsets).std(1).mean() / scores.std(1).mean()
-            slopes, self.intercepts = slopes + more, self.intercepts + offsets
-            self._left_out = LEAK * (self._left_out + rows @ more + offsets) + (1 - LEAK) * stretch * self._left_out
+            more, offsets = head.self_trained(others, others @ slopes + self.intercepts, labels.targets.sum(0))
+            slopes = slopes + more
+            offsets += head.evened(others @ slopes + self.intercepts + offsets, labels.targets.sum(0))
+            self.intercepts, self._left_out = self.intercepts + offsets, self._left_out + rows @ more + offsets
         self.slopes = slopes * self.scale[:, None]
+
+    def _by_subject(self) -> list[Array]:
+        """The head gets no credit for telling subjects apart, which their own votes do better."""
+        if self.graph.subjects is None:
+            return []
+        subjects = self.graph.subjects[self.labels.tasks]
+        order = np.argsort(subjects, kind="stable")[(subjects < 0).sum() :]
+        groups = np.split(order, np.flatnonzero(np.diff(subjects[order])) + 1)
+        return [part for group in groups if len(group) > 1 for part in np.array_split(group, len(group) // 200 + 1)]
 
     def _sources(self, scores: Array, tasks: Array) -> Array:
         """Sources × tasks × classes: the head's scores, the votes, and a term for the kind of answer."""
@@ -133,6 +147,6 @@ class Auto(Model):
             fair = (labels.targets > 0).sum(0)[labels.likeliest[used]] > 1
             sources, targets = sources[:, fair], targets[fair]
         prior, spread = np.array(priors).T
-        prior[0] *= len(labels) / (len(labels) + labels.n_classes)
+        prior[0] *= len(labels) / (len(labels) + HALF_SURE * labels.n_classes)
         self.weights = calibrated_weights(sources, targets, prior, spread)
         self.weights[0] = max(self.weights[0], 0.5)  # left-out scores of a few labels can point backwards

@@ -11,9 +11,9 @@ from graphcue.core.strategies.base import Strategy
 
 SCREENED, WORKING, NEAREST_LABELS = 4000, 800, 500
 SLIDE = 20  # in a large pool, each label moves the screened part on by this many tasks
-LOCALITY, NOISE = 1.8, 0.08
-FIXED = 0
-SOFTER, OWN_DOUBT = 0.5, 0.6
+LOCALITY, NOISE = 1.8, 0.15  # of the Gaussian process
+SOFTER = 0.65  # see `_doubt`
+OWN_DOUBT = 0.6  # a task's appeal grows with its own doubt, to this power
 
 
 class Auto(Strategy):
@@ -69,7 +69,7 @@ def _screened(state: Round, most: int) -> tuple[Array, Array]:
 
 def _doubt(model: AutoModel, logits: Array) -> Array:
     """Near 1 where the model is torn. Softer than its probabilities, since a few labels make it sure too soon."""
-    proba = model.probabilities(logits * np.float32(FIXED / model.weights.clip(0).sum() if FIXED else SOFTER))
+    proba = model.probabilities(logits * np.float32(SOFTER))
     return 1.001 - (np.abs(2 * proba - 1).min(1) if model.labels.answers == "several" else margin(proba))
 
 
