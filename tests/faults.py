@@ -28,9 +28,7 @@ class Witness:
 
     def check(self):
         project, server = self.project, self.server
-        until(
-            lambda: server.caught_up(project, len(self.submitted), state="ordering")["window"] == self.window(), 90
-        )
+        until(lambda: server.caught_up(project, len(self.submitted), state="ordering")["window"] == self.window(), 90)
         assert {key: (one["result"], one["updated_at"]) for key, one in project.annotations().items()} == self.submitted
         assert len(project.predictions()) <= 200
         best = self.window()[0]

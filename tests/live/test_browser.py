@@ -83,5 +83,5 @@ def test_the_model_page_connects_switches_strategy_and_shows_a_typo(site, server
     assert '"strategy": "degree"' in server.set(project)
 
     save_box(lambda shown: shown.replace("degree", "degre"))
-    page.get_by_text("Did you mean `degree`?").wait_for()
+    page.get_by_text("Did you mean `degree`?").first.wait_for()
     assert server.record(project).settings.strategy == "degree"

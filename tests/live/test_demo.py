@@ -19,7 +19,9 @@ def test_the_demo_starts_with_an_ordered_queue_and_ctrl_c_stops_everything(reque
             said = "".join(iter(lambda: "" if "Ctrl-C" in (line := demo.stdout.readline()) else line, ""))
             family = psutil.Process(demo.pid).children(recursive=True)
             url, token = re.search(r"LABEL_STUDIO_URL=(\S+) LABEL_STUDIO_API_KEY=(\S+)", said).groups()
-            task = httpx.get(f"{url}/api/projects/1/next/", headers={"Authorization": f"Token {token}"}, timeout=60).json()
+            task = httpx.get(
+                f"{url}/api/projects/1/next/", headers={"Authorization": f"Token {token}"}, timeout=60
+            ).json()
             admin = re.search(r"Admin page +(\S+)", said)[1]
             assert httpx.get(f"{admin}/ready", timeout=60).is_success
         finally:

@@ -135,10 +135,12 @@ def test_model_labels_stances_and_the_examples(site, server):
         assert table["order"].isna().all()
         return table, (table["label"] == table["id"].map(project.truth)).mean()
 
-    (everything, accuracy), (surest, precision) = guessed(model_labels=True), guessed(precision=0.97)
+    everything, accuracy = guessed(model_labels=True)
+    target = (1 + everything["confidence"].mean()) / 2  # half the errors that the model expects
+    surest, precision = guessed(precision=target)
     assert len(everything) == 276 and 0 < len(surest) < 276
-    assert precision >= max(accuracy, 0.93) and surest["confidence"].mean() >= 0.97
-    assert int(client.pyg(project.id, precision=0.97).model_mask.sum()) == len(surest)
+    assert precision >= max(accuracy, 0.93) and surest["confidence"].mean() >= target - 1e-4
+    assert int(client.pyg(project.id, precision=target).model_mask.sum()) == len(surest)
     with pytest.raises(GraphcueError, match="precision"):
         client.dataframe(project.id, precision=95)
 

@@ -87,7 +87,7 @@ def test_the_image_leaves_annotations_clean_and_the_task_stays_when_we_are_down(
     def answer(count):
         page.get_by_role("checkbox", name="neutral").check()
         page.get_by_role("button", name=re.compile("submit", re.I)).first.click()
-        until(lambda: len(project.annotations()) == count)
+        until(lambda: page.wait_for_timeout(100) or len(project.annotations()) == count)  # lets the page go on
 
     server.stop()
     with page.expect_event("requestfailed", lambda request: "why.svg" in request.url) as failed:

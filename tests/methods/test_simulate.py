@@ -1,6 +1,8 @@
 import json
 import os
+import pickle
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,7 +14,10 @@ import pytest
 
 from graphcue import GraphcueError
 from graphcue.cli.experiments import simulate
+from graphcue.core import embeddings
+from graphcue.demo.debate import debate
 from graphcue.executor import open_executor
+from graphcue.settings import Settings
 from graphcue.simulate import runs
 from graphcue.simulate.compare import labels_saved
 from graphcue.simulate.generate import planted
@@ -163,6 +168,17 @@ def test_a_cluster_finishes_the_runs_of_a_killed_worker(cluster, expected):
         workers[busy[0]].kill()
         assert workers[busy[0]].wait() == -signal.SIGKILL and not result.done()
         assert result.result(timeout=120) == expected
+
+
+def test_texts_are_embedded_once_on_the_cluster_and_travel_with_the_runs(cluster, tmp_path, monkeypatch):
+    tasks, settings = debate(30), Settings.of({"embeddings": "on"})
+    monkeypatch.setattr(embeddings, "SHARD", {"text": 10})
+    with open_executor(cluster=cluster[0].scheduler_address) as executor:
+        packed = embeddings.Embeddings(tmp_path / "ours", executor=executor).packed(tasks, settings)
+    assert embeddings._text_model.cache_info().currsize == 0  # this process never loaded the model
+    shutil.rmtree(tmp_path / "ours")
+    vectors = pickle.loads(pickle.dumps(packed)).of(tasks[5:], settings)["meaning"]
+    assert vectors.shape == (25, 384) and vectors.any(1).all() and not (tmp_path / "ours").exists()
 
 
 def test_a_bad_cluster_address_is_named():

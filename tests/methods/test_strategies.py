@@ -60,7 +60,7 @@ def test_graphpart_shares_the_labels_evenly_among_parts_made_of_whole_cliques(st
 )
 def test_central_strategies_rank_as_networkx(strategy, measure):
     learner = taught(0, strategy=strategy)
-    values = measure(nx.from_scipy_sparse_array(learner.round().graph.adjacency))
+    values = measure(nx.from_scipy_sparse_array(learner.round().graph.given))
     assert [values[task] for task in learner.query(10)] == sorted(values.values(), reverse=True)[:10]
 
 

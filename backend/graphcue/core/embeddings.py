@@ -6,7 +6,7 @@ import uuid
 import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from importlib.util import find_spec
 from io import BytesIO
@@ -40,6 +40,7 @@ class Embeddings:
     read_image: Callable[[str], bytes] = read_file
     wait: bool = True  # compute what is missing at once; a live queue leaves that to the background
     executor: Executor | None = None
+    carried: dict[Path, tuple[Array, Array]] = field(default_factory=dict)  # by shelf: hashes and their vectors
 
     def of(self, tasks: pd.DataFrame, settings: Settings) -> dict[str, Array]:
         """A matrix for each kind of content that has been embedded."""
@@ -59,6 +60,13 @@ class Embeddings:
                 found[VIEW_NAMES[kind]] = vectors
         return found
 
+    def packed(self, tasks: pd.DataFrame, settings: Settings) -> "Embeddings":
+        """A copy that carries these tasks' vectors, for a machine that cannot see our folder."""
+        found, items = self.of(tasks, settings), self.items(tasks, settings)
+        kinds = [kind for kind in items if VIEW_NAMES[kind] in found]
+        carried = {self._shelf(kind, settings): (_hashes(items[kind]), found[VIEW_NAMES[kind]]) for kind in kinds}
+        return replace(self, executor=None, carried=carried)
+
     def items(self, tasks: pd.DataFrame, settings: Settings) -> dict[str, list[str]]:
         """For each kind that can be embedded, each task's text or image address."""
         items = {}
@@ -76,18 +84,22 @@ class Embeddings:
         """The vectors on disk, with zeros for the rest; and the items that have none yet."""
         codes, keys = pd.factorize(_hashes(items))
         index, vectors, done = pd.Index(keys), None, np.zeros(len(keys), bool)
-        for path in self._shelf(kind, settings).glob("*.npz"):
-            try:
-                with np.load(path) as shard:
-                    rows = index.get_indexer(shard["keys"])
-                    if (rows >= 0).any():
-                        block = shard["vectors"]
-                        vectors = np.zeros((len(keys), block.shape[1]), np.float32) if vectors is None else vectors
-                        vectors[rows[rows >= 0]], done[rows[rows >= 0]] = block[rows >= 0], True
-            except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-                path.unlink(missing_ok=True)  # only a cache: it will be computed again
+        for hashes, block in self._shards(self._shelf(kind, settings)):
+            rows = index.get_indexer(hashes)
+            vectors = np.zeros((len(keys), block.shape[1]), np.float32) if vectors is None else vectors
+            vectors[rows[rows >= 0]], done[rows[rows >= 0]] = block[rows >= 0], True
         missing = list(dict.fromkeys(items[position] for position in np.flatnonzero(~done[codes])))
         return None if vectors is None else vectors[codes], missing
+
+    def _shards(self, shelf: Path) -> Iterator[tuple[Array, Array]]:
+        if shelf in self.carried:
+            yield self.carried[shelf]
+        for path in shelf.glob("*.npz"):
+            try:
+                with np.load(path) as shard:
+                    yield shard["keys"], shard["vectors"]
+            except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+                path.unlink(missing_ok=True)  # only a cache: it will be computed again
 
     def compute(self, kind: str, items: list[str], settings: Settings) -> Iterator[int]:
         """Embed and store the items, a shard at a time. Yields how many are done."""

@@ -13,27 +13,37 @@ AT_WORK_SECONDS = 600
 
 def record_answers(live: LiveProject, first: bool) -> int:
     """Note which round offered each newly answered task. Returns how many there are."""
-    record, tasks = live.record, live.mirror.tasks
-    known = {row[0] for row in record.store.execute("SELECT task FROM answers WHERE project = ?", record.id)}
-    new = sorted(live.mirror.answered - known, key=lambda task: tasks[task].annotations[0].at)
-    place = served(live)["last"]
+    record, answered = live.record, live.mirror.answered
+    places = {row["task"]: row["place"] for row in record.rows("answers")}
+    new = answered - places.keys()
+    asked = [] if first else [task for task in new if not live.mirror.tasks[task].annotations[0].imported]
     with record.store.transaction():
-        for task in known - live.mirror.answered:
+        for task in places.keys() - answered:
             record.delete("answers", "task = ?", task)
-        for task in new:
-            row = {"task": task, "place": None, "round": None, "strategy": None}
-            if not first and not tasks[task].annotations[0].imported:
-                row["place"] = place = place + 1
-                for offer in record.rows("offers", "task = ?", task):
-                    row |= {"round": offer["round"], "strategy": offer["strategy"]}
-            record.write("answers", [row])
+        record.write("answers", [{"task": task} for task in new])
+        for task in asked:
+            for offer in record.rows("offers", "task = ?", task):
+                record.write("answers", [{name: offer[name] for name in ("task", "round", "strategy")}])
+        if asked:
+            _number(live, asked, {task: place for task, place in places.items() if place and task in answered})
     return len(new)
+
+
+def _number(live: LiveProject, new: list[int], places: dict[int, int]) -> None:
+    """In order of time. A read can catch an answer and miss the one before it, so the last few may move up."""
+    times = {task: live.mirror.tasks[task].annotations[0].at for task in [*new, *places]}
+    earliest = min(times[task] for task in new)
+    kept = max((place for task, place in places.items() if times[task] <= earliest), default=0)
+    moving = [*new, *(task for task, place in places.items() if place > kept)]
+    for place, task in enumerate(sorted(moving, key=times.__getitem__), kept + 1):
+        sql = "UPDATE answers SET place = ? WHERE project = ? AND task = ?"
+        live.record.store.execute(sql, place, live.record.id, task)
 
 
 def served(live: LiveProject) -> dict[str, int]:
     """Of the tasks answered since connecting, how many had been in our window."""
-    sql = "SELECT count(place), count(round), coalesce(max(place), 0) FROM answers WHERE project = ?"
-    return dict(zip(("answered", "in_order", "last"), live.record.store.execute(sql, live.record.id).fetchone()))
+    sql = "SELECT count(place), count(round) FROM answers WHERE project = ?"
+    return dict(zip(("answered", "in_order"), live.record.store.execute(sql, live.record.id).fetchone()))
 
 
 def at_work(live: LiveProject) -> tuple[int, float]:

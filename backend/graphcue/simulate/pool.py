@@ -10,8 +10,8 @@ from typing import Any, Self, TypedDict
 import numpy as np
 import pandas as pd
 
-from graphcue.core.fields import column
-from graphcue.core.keys import SEQUENCES, coded_keys, is_missing, key_of
+from graphcue.core.fields import column, labels_in
+from graphcue.core.keys import SEQUENCES, coded_keys, is_missing
 from graphcue.core.learner import Learner
 from graphcue.core.metrics import calibration_error, label_scores
 from graphcue.errors import GraphcueError
@@ -32,7 +32,7 @@ class Labeled:
         if any(isinstance(value, (dict, *SEQUENCES)) for value in labels):
             raise GraphcueError(f"A simulation needs one class for each task, but {label!r} holds lists or objects.")
         known = ~labels.map(is_missing).to_numpy(bool)
-        truth = pd.Series([key_of(value) for value in labels[known]], column(tasks, "id")[known], object)
+        truth = pd.Series(labels_in(labels[known], [])[0], column(tasks, "id")[known], object)
         if truth.nunique() < 2:
             raise GraphcueError(f"A simulation needs two or more classes in {label!r}. It has {truth.nunique()}.")
         return cls(tasks.drop(columns=labels.name), links, truth)

@@ -13,7 +13,9 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from graphcue.core.embeddings import Embeddings
 from graphcue.core.learner import Learner
+from graphcue.environment import environment
 from graphcue.settings import Settings
 from graphcue.simulate.pool import Labeled
 
@@ -33,7 +35,9 @@ def run_all(
     tables = [data.tasks, data.links, data.truth.to_frame()]
     name = _digest([settings, [None if table is None else table.to_dict("list") for table in tables]])
     keys = [_digest([name, work.__name__, job]) for job in jobs]
-    done, parcel = _read(journal), pickle.dumps((data, settings))  # packed once, and never written to disk
+    embedder = Embeddings(environment().folder / "embeddings", executor=executor)
+    own = settings | {"embedder": embedder.packed(data.tasks, Settings.of(settings))}
+    done, parcel = _read(journal), pickle.dumps((data, own))  # packed once, and never written to disk
     waiting = {key: job for key, job in zip(keys, jobs) if key not in done}
     queue, running = iter(waiting.items()), dict[Future, str]()
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as progress:

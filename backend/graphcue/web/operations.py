@@ -1,6 +1,7 @@
 """Readiness and Prometheus metrics."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 
 from flask import Blueprint, Response, jsonify
@@ -36,7 +37,7 @@ def ready() -> tuple[Response, int]:
     try:
         if not store().server_running():
             raise GraphcueError("The supervisor is not running.")
-        store().execute("UPDATE installation SET name = name")
+        store().project(0).put(ready=time.time())  # a new value, since SQLite does not write one that is unchanged
         Studio(env()).call("GET", "/api/current-user/whoami", again=False)
     except (GraphcueError, sqlite3.Error, OSError) as error:
         return jsonify(ready=False, error=str(error)), 503
