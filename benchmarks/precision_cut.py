@@ -1,8 +1,8 @@
 """Does an export cut at a target precision hold that precision? The default strategy and model, without embeddings."""
 
 import numpy as np
-from experiment import command_line, save
 
+from experiment import command_line, save
 from graphcue.core.audit import estimate
 from graphcue.export import surest
 from graphcue.simulate.pool import Labeled, replay

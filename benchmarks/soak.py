@@ -14,12 +14,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-import rig  # noqa: F401
+import rig
 from experiment import save
 from faults import Witness, kill_at_random
 from graphcue.demo.debate import debate
 from graphcue.demo.local_studio import ALLOW_LOCAL_BACKEND, LocalStudio, free_port
-from harness import LABEL_STUDIO, Graphcue, Site, start_label_studio
+from harness import LABEL_STUDIO, Site
 from speed_live import memory
 
 ANNOTATORS = 8
@@ -115,20 +115,19 @@ def main():
     parser.add_argument("--pause", type=float, default=0.5, help="mean seconds that an annotator reads a task")
     parser.add_argument("--kills", type=int, default=50)
     options = parser.parse_args()
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        if options.run == "postgresql":
-            database = start_postgres(folder / "postgres", stack) | ALLOW_LOCAL_BACKEND
-            site = Site(LocalStudio(str(LABEL_STUDIO), folder / "studio", extra=database).start())
-        else:
-            site = start_label_studio(folder / "studio")
-        stack.callback(site.local.stop)
-        server = Graphcue(site, folder / "data").start()
-        stack.callback(server.stop)
-        if options.run == "kills":
-            result = kills(site, server, options.kills)
-        else:
-            result = soak(site, server, options.labels, options.pause)
+    if options.run == "kills":
+        result = rig.live(kills, options.kills)
+    elif options.run == "sqlite":
+        result = rig.live(soak, options.labels, options.pause)
+    else:
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            extra = start_postgres(folder / "postgres", stack) | ALLOW_LOCAL_BACKEND
+
+            def start(folder):
+                return Site(LocalStudio(str(LABEL_STUDIO), folder, extra=extra).start())
+
+            result = rig.live(soak, options.labels, options.pause, start=start)
     print(json.dumps(result, indent=1))
     save(f"soak_{options.run}", result)
 

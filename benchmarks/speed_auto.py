@@ -1,8 +1,7 @@
-"""The cost of the default model and strategy, through the Learner. `rows` returns {what, target, ours, peer, met}."""
+"""The cost of the default model and strategy, through the Learner. Each function returns rows for speed.py."""
 
 import resource
 import time
-from argparse import ArgumentParser
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -14,30 +13,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from experiment import save
 from generated import generated
 from graphcue import Learner
 from graphcue.files import read_folder
 from graphcue.simulate.pool import Labeled
+from timing import row, timed, within
 
 Row = dict[str, Any]
 WINDOW, LABELS, ROUNDS, NEW = 50, 500, 15, 100
 ROUND_SECONDS = {10_000: 0.05, 100_000: 0.2, 1_000_000: 1.5}
 START = {100_000: (20, 1.5), 1_000_000: (240, 6)}  # seconds, GB
-
-
-def _timed(work: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def _row(what: str, target: str, ours: str, met: bool, peer: str = "") -> Row:
-    return {"what": what, "target": target, "ours": ours, "peer": peer, "met": bool(met)}
-
-
-def _within(what: str, limit: float, seconds: float) -> Row:
-    return _row(what, f"{limit} s", f"{seconds:.3g} s", seconds <= limit)
 
 
 def _round(learner: Learner, truth: pd.Series, number: int) -> None:
@@ -68,26 +53,26 @@ def _measure(folder: Path, count: int) -> list[Row]:
     if count in START:
         limit, memory = START[count]
         what, ours = f"first graph and encoding from a file, {count:,} tasks", f"{seconds:.0f} s, {peak:.1f} GB"
-        found.append(_row(what, f"{limit} s, {memory} GB", ours, seconds <= limit and peak <= memory))
+        found.append(row(what, f"{limit} s, {memory} GB", ours, seconds <= limit and peak <= memory))
     learner.teach(data.truth[:LABELS].to_dict())
     steps = {"ours": partial(_round, learner, data.truth), "all scores": lambda _: learner.predict_proba()}
     steps |= _peers(data) if count == 100_000 else {}
     # In turns, so that a busy moment of the machine falls on all alike.
-    turns = [[_timed(partial(step, LABELS + number)) for step in steps.values()] for number in range(ROUNDS)]
+    turns = [[timed(partial(step, LABELS + number)) for step in steps.values()] for number in range(ROUNDS)]
     times = dict(zip(steps, np.median(turns, 0)))
     ours, limit = times["ours"], ROUND_SECONDS[count]
-    found.append(_within(f"a default round, {count:,} tasks", limit, ours))
-    found.append(_within("the same, with probabilities for every task", limit, ours + times["all scores"]))
+    found.append(within(f"a default round, {count:,} tasks", limit, ours))
+    found.append(within("the same, with probabilities for every task", limit, ours + times["all scores"]))
     if count == 100_000:
         for name, factor in ("a scikit-activeml margin round", 2), ("a scikit-learn refit and predict", 1):
             ratio, target = times[name] / ours, f"{factor}× as fast"
             shown = f"{ours:.3f} s ({ratio:.1f}×)", ratio >= factor, f"{times[name]:.3f} s"
-            found.append(_row(f"a default round against {name}", target, *shown))
-        found.append(_within("a restart from the file and the cache, 100,000 tasks", 10, _timed(lambda: _start(folder))))
+            found.append(row(f"a default round against {name}", target, *shown))
+        found.append(within("a restart from the file and the cache, 100,000 tasks", 10, timed(lambda: _start(folder))))
         more = data.tasks[:NEW].assign(id=[f"new{number}" for number in range(NEW)])
         links = pd.DataFrame({"source": more["id"].repeat(10).to_numpy(), "target": data.truth.index[: 10 * NEW]})
-        seconds = _timed(lambda: learner.add(more, links)) + _timed(lambda: learner.query(WINDOW))
-        found.append(_within("100 new tasks in 100,000 ranked", 5, seconds))
+        seconds = timed(lambda: learner.add(more, links)) + timed(lambda: learner.query(WINDOW))
+        found.append(within("100 new tasks in 100,000 ranked", 5, seconds))
     return found
 
 
@@ -116,9 +101,9 @@ def _apart(work: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _growth(what: str, case: Callable[[int], Callable[[], Any]], size: int) -> Row:
-    small, large = (_timed(case(scaled)) for scaled in (size // 10, size))
+    small, large = (timed(case(scaled)) for scaled in (size // 10, size))
     ours = f"{large:.3g} s, {large / small:.0f}× the time at a tenth"
-    return _row(what.format(size), "under 30× (quadratic is 100×)", ours, large < 30 * small)
+    return row(what.format(size), "under 30× (quadratic is 100×)", ours, large < 30 * small)
 
 
 def _first_queue(tasks: pd.DataFrame, links: pd.DataFrame | None) -> Callable[[], Any]:
@@ -138,13 +123,23 @@ def _later_round(classes: int, labels: int) -> Callable[[], Any]:
     return partial(_round, learner, data.truth, labels)
 
 
-def rows(sizes: Sequence[int] = tuple(ROUND_SECONDS)) -> list[Row]:
+def rows(sizes: Sequence[int]) -> list[Row]:
     found = []
     for count in sizes:
         with TemporaryDirectory() as folder:
             _apart(_write, Path(folder), count)
             found += _apart(_measure, Path(folder), count)
     return found
+
+
+def public_rows(folder: Path) -> list[Row]:
+    began, data = time.perf_counter(), Labeled.read(folder)
+    learner = data.learner(embeddings="off")
+    learner.query(WINDOW)
+    first, size = time.perf_counter() - began, f"{folder.name}, {len(data.tasks):,} tasks"
+    learner.teach(data.truth[:LABELS].to_dict())
+    seconds = np.median([timed(partial(_round, learner, data.truth, LABELS + number)) for number in range(ROUNDS)])
+    return [within(f"first queue from the files, {size}", 20, first), within(f"a default round, {size}", 0.2, seconds)]
 
 
 def growth_rows(texts: int = 1_000_000) -> list[Row]:
@@ -159,12 +154,3 @@ def growth_rows(texts: int = 1_000_000) -> list[Row]:
         _growth("a round with {:,} labels", partial(_later_round, 10), 20_000),
         _growth("first queue, nearest neighbours on {:,} texts", only_texts, texts),
     ]
-
-
-if __name__ == "__main__":
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--most", type=int, default=1_000_000, help="the most tasks")
-    most = parser.parse_args().most
-    table = [*rows([count for count in ROUND_SECONDS if count <= most]), *growth_rows(most)]
-    print("\n".join(f"| {' | '.join(map(str, row.values()))} |" for row in table))
-    save("speed_auto", table)

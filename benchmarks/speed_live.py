@@ -14,20 +14,11 @@ import rig  # noqa: F401
 from generated import generated
 from graphcue.demo.debate import debate
 from graphcue.files import read_folder
-from harness import Graphcue, until
+from harness import until
+from timing import row, timed, within
 
 BROWSER_PAUSE = 0.3  # between Submit and the request for the next task
 READING = 0.5
-
-
-def row(what, target, ours, peer="", met=True):
-    return {"what": what, "target": target, "ours": ours, "peer": peer, "met": bool(met)}
-
-
-def timed(work):
-    began = time.perf_counter()
-    result = work()
-    return time.perf_counter() - began, result
 
 
 def annotate(project, count, server=None):
@@ -36,10 +27,10 @@ def annotate(project, count, server=None):
     task, labels = project.next(), server.status(project)["labels"] if server else 0
     for number in range(1, count + 1):
         pressed = time.time()
-        submitting.append(timed(lambda task=task: project.submit(task))[0])
+        submitting.append(timed(lambda task=task: project.submit(task)))
         time.sleep(BROWSER_PAUSE)
-        seconds, task = timed(project.next)
-        asking.append(seconds)
+        began, task = time.perf_counter(), project.next()
+        asking.append(time.perf_counter() - began)
         if server:
             record = server.record(project)
             until(lambda record=record, number=number: record.get("status")["labels"] == labels + number)
@@ -61,9 +52,7 @@ def wiki_science_rows(site, server, data):
         server.connect(project, *links, webhooks=webhooks, strategy="perbal", model="gcn")
         median = np.median(annotate(project, 12, server)[2])
         how = "webhooks" if webhooks else "polling"
-        rows.append(
-            row(f"Submit to new order, wiki_science, perbal, {how}", "median 2 s", f"{median:.2f} s", met=median < 2)
-        )
+        rows.append(within(f"Submit to new order, median, wiki_science, perbal, {how}", 2, median))
         server.run("disconnect", project.id)
     return rows
 
@@ -71,38 +60,22 @@ def wiki_science_rows(site, server, data):
 def project_rows(site, server, count, labels):
     tasks = linked_texts(count + 100)
     project, limit = site.project(tasks[:count]), 1 if count <= 10_000 else 2
-    reading = timed(lambda: sum(1 for _ in project.tasks("id,data")))[0]
+    reading = timed(lambda: sum(1 for _ in project.tasks("id,data")))
     alone = annotate(project, labels)
     project.lock_errors = 0
-    connecting = timed(lambda: server.connect(project, link_to=["cites"]))[0]
+    connecting = timed(lambda: server.connect(project, link_to=["cites"]))
     server.caught_up(project)
     beside = annotate(project, labels, server)
-    median, size = np.median(beside[2]), f"{count:,} tasks"
-    rows = [row(f"Submit to new order, {size}, polling", f"median {limit} s", f"{median:.2f} s", met=median <= limit)]
+    size = f"{count:,} tasks"
+    rows = [within(f"Submit to new order, median, {size}, polling", limit, np.median(beside[2]))]
     for name, before, after in zip(("next task", "Submit"), alone, beside):
-        plain, ours = np.percentile(before, 95), np.percentile(after, 95)
-        figure = f"{1000 * ours:.0f} ms ({ours / plain - 1:+.0%}), {project.lock_errors} errors"
-        met = ours < 1.2 * plain and not project.lock_errors
-        rows.append(
-            row(
-                f"{name} at the 95th percentile, {size}",
-                "under +20%, no errors",
-                figure,
-                f"without graphcue {1000 * plain:.0f} ms",
-                met,
-            )
-        )
+        plain, ours = 1000 * np.percentile(before, 95), 1000 * np.percentile(after, 95)
+        what, figure = f"{name}, 95th percentile, {size}", f"{ours:.0f} ms ({ours / plain - 1:+.0%})"
+        met, peer = ours < 1.2 * plain and not project.lock_errors, f"without graphcue {plain:.0f} ms"
+        rows.append(row(what, "under +20%, no errors", f"{figure}, {project.lock_errors} errors", met, peer))
     if count >= 100_000:
-        figure = f"{connecting:.0f} s ({connecting / reading:.1f}×)"
-        rows.append(
-            row(
-                f"connect to first queue, {size}",
-                "1.5× reading",
-                figure,
-                f"reading {reading:.0f} s",
-                connecting <= 1.5 * reading,
-            )
-        )
+        figure, peer = f"{connecting:.0f} s ({connecting / reading:.1f}×)", f"reading {reading:.0f} s"
+        rows.append(row(f"connect to first queue, {size}", "1.5× reading", figure, connecting <= 1.5 * reading, peer))
         rows += _growth_rows(server, project, tasks[count:], count)
     server.run("disconnect", project.id)
     return rows
@@ -111,30 +84,24 @@ def project_rows(site, server, count, labels):
 def _growth_rows(server, project, more, count):
     record = server.record(project)
     project.add(more)
-    growing = timed(lambda: until(lambda: record.get("status")["graph"]["tasks"] == count + len(more), 300))[0]
+    growing = timed(lambda: until(lambda: record.get("status")["graph"]["tasks"] == count + len(more), 300))
     server.caught_up(project)
     server.stop()
     last = record.get("status")["round"]["number"]
-    restart = timed(lambda: server.start() and until(lambda: record.get("status")["round"]["number"] > last, 300))[0]
+    restart = timed(lambda: server.start() and until(lambda: record.get("status")["round"]["number"] > last, 300))
     record.change_settings({"strategy": "perbal", "model": "gcn"})
     calls = [("GET", "/health"), ("POST", "/setup"), ("POST", "/webhook")]
     until(lambda: record.get("progress", {}).get("doing") == "Ranking")
     with httpx.Client(base_url=server.url) as client:
         body = {"project": f"{project.id}.1", "schema": project.read()["label_config"]}
-        seconds = [
-            timed(lambda call=call: client.request(*call, json=body).raise_for_status())[0] for call in calls * 200
-        ]
+        seconds = [timed(lambda call=call: client.request(*call, json=body).raise_for_status()) for call in calls * 200]
     assert record.get("status")["strategy"] != "perbal", "the heavy round ended before the calls did"
     slowest = 1000 * np.percentile(seconds, 99)
+    what = "/health, /setup, /webhook in a heavy round, 99th percentile"
     return [
-        row(f"a restart, {count:,} tasks", "10 s", f"{restart:.1f} s", met=restart < 10),
-        row(f"100 new tasks in {count:,}", "ranked in 5 s", f"{growing:.1f} s", met=growing < 5),
-        row(
-            "/health, /setup, /webhook in a heavy round",
-            "50 ms at the 99th percentile",
-            f"{slowest:.0f} ms",
-            met=slowest < 50,
-        ),
+        within(f"a restart of the server, {count:,} tasks", 10, restart),
+        within(f"100 new tasks in {count:,} ranked", 5, growing),
+        row(what, "50 ms", f"{slowest:.0f} ms", slowest < 50),
     ]
 
 
@@ -149,8 +116,10 @@ def memory(server):
     return total / 2**20
 
 
-def busy_rows(site, folder, count=20):
-    server = Graphcue(site, folder, GRAPHCUE_IDLE_SECONDS="8").start()
+def busy_rows(site, server, count=20):
+    server.stop()
+    server.variables["GRAPHCUE_IDLE_SECONDS"] = "8"
+    server.start()
     projects = [site.project(debate(1000, seed)) for seed in range(count)]
     for project in projects:
         server.connect(project, link_by=["shared_by"])
@@ -171,23 +140,14 @@ def busy_rows(site, folder, count=20):
         waits = [future.result() for future in waits]
     time.sleep(20)
     idle = memory(server)
-    server.stop()
-    figure = (
-        f"order renewed in {np.median(waits):.1f} s, at worst {max(waits):.1f} s; {peak:.0f} MB, idle {idle:.0f} MB"
-    )
-    return [
-        row(
-            f"{count} busy projects of 1,000 tasks",
-            "none starved; idle ones unloaded",
-            figure,
-            met=max(waits) < 30 and idle < peak,
-        )
-    ]
+    figure = f"new order in {np.median(waits):.1f} s, at worst {max(waits):.1f} s; {peak:.0f} MB, idle {idle:.0f} MB"
+    met = max(waits) < 30 and idle < peak
+    return [row(f"{count} busy projects of 1,000 tasks", "none starved; idle ones unloaded", figure, met)]
 
 
 def start_rows():
     def best(*command):
-        return min(timed(lambda: subprocess.run(command, check=True, capture_output=True))[0] for _ in range(5))
+        return min(timed(lambda: subprocess.run(command, check=True, capture_output=True)) for _ in range(5))
 
     bare, rows = best(sys.executable, "-c", "pass"), []
     commands = {
@@ -196,5 +156,5 @@ def start_rows():
     }
     for name, command in commands.items():
         seconds = best(*command)
-        rows.append(row(f"`{name}`", "0.3 s", f"{seconds:.2f} s", f"bare Python {bare:.2f} s", seconds < 0.3))
+        rows.append(within(f"`{name}`", 0.3, seconds, f"bare Python {bare:.2f} s"))
     return rows
