@@ -66,13 +66,19 @@ def project_rows(site, server, count, labels):
     connecting = timed(lambda: server.connect(project, link_to=["cites"]))
     server.caught_up(project)
     beside = annotate(project, labels, server)
-    size = f"{count:,} tasks"
+    size, errors = f"{count:,} tasks", project.lock_errors
+    server.stop()
+    unattended = annotate(project, 30)  # what Label Studio itself takes to serve a window
+    server.start()
+    server.caught_up(project, 2 * labels + 30, seconds=300)
     rows = [within(f"Submit to new order, median, {size}, polling", limit, np.median(beside[2]))]
-    for name, before, after in zip(("next task", "Submit"), alone, beside):
-        plain, ours = 1000 * np.percentile(before, 95), 1000 * np.percentile(after, 95)
-        what, figure = f"{name}, 95th percentile, {size}", f"{ours:.0f} ms ({ours / plain - 1:+.0%})"
-        met, peer = ours < 1.2 * plain and not project.lock_errors, f"without graphcue {plain:.0f} ms"
-        rows.append(row(what, "under +20%, no errors", f"{figure}, {project.lock_errors} errors", met, peer))
+    for name, *times in zip(("next task", "Submit"), alone, beside, unattended):
+        plain, ours, windowed = (1000 * np.percentile(each, 95) for each in times)
+        what, met = f"{name}, 95th percentile, {size}", ours < 1.2 * plain and not errors
+        peer = f"without graphcue {plain:.0f} ms; with its window but no server {windowed:.0f} ms"
+        rows.append(
+            row(what, "under +20%, no errors", f"{ours:.0f} ms ({ours / plain - 1:+.0%}), {errors} errors", met, peer)
+        )
     if count >= 100_000:
         figure, peer = f"{connecting:.0f} s ({connecting / reading:.1f}×)", f"reading {reading:.0f} s"
         rows.append(row(f"connect to first queue, {size}", "1.5× reading", figure, connecting <= 1.5 * reading, peer))
@@ -107,8 +113,8 @@ def _growth_rows(server, project, more, count):
 
 def memory(server):
     """Megabytes of all the server's processes, with shared pages counted once."""
-    parent, total = psutil.Process(server.process.pid), 0
-    for process in [parent, *parent.children(recursive=True)]:
+    total = 0
+    for process in server.family():
         try:
             total += process.memory_full_info().pss
         except psutil.NoSuchProcess:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+import psutil
 from filelock import FileLock
 
 import dev
@@ -159,6 +160,10 @@ class Graphcue:
         if self.process is not None and self.process.poll() is None:
             self.process.send_signal(how)
             self.process.wait(60)
+
+    def family(self):
+        parent = psutil.Process(self.process.pid)
+        return [parent, *parent.children(recursive=True)]
 
     def run(self, *arguments, fails=False, **variables):
         """A command's output; its errors too if it is meant to fail."""

@@ -27,8 +27,8 @@ LINK_COLUMNS = ("source", "target")
 def read_table(path: Path, needs: Iterable[str] = ("id",)) -> pd.DataFrame:
     """CSV, TSV, JSON, JSON Lines, Parquet or xlsx, gzipped or not. `needs` are columns that mark the header."""
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
+        _check_size(path.stat().st_size, MAX_BYTES, f"{path.name}: ")
+        content = path.read_bytes()
     except OSError as error:
         raise GraphcueError(f"Cannot read {path}: {error.strerror}.") from None
     return parse_table(content, path.name, needs, MAX_BYTES)
@@ -42,9 +42,9 @@ def parse_table(content: bytes, name: str, needs: Iterable[str], most_bytes: int
     needs = list(needs)
     try:
         if content.startswith(b"\x1f\x8b"):
-            content = gzip.GzipFile(fileobj=BytesIO(content)).read(most_bytes + 1)
-        if _unpacked_size(content) > most_bytes:
-            raise GraphcueError(f"It holds more than {most_bytes // 2**20:,} MB, which is the limit.")
+            _check_size(gzip.GzipFile(fileobj=BytesIO(content)).seek(most_bytes + 1), most_bytes)  # keeps none of it
+            content = gzip.decompress(content)
+        _check_size(_unpacked_size(content), most_bytes)
         table = _parser(content, name)(content, needs)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
@@ -56,6 +56,11 @@ def parse_table(content: bytes, name: str, needs: Iterable[str], most_bytes: int
     if missing:
         raise GraphcueError(f"{name} has no {missing[0]!r} column. It has: {', '.join(table.columns[:20]) or 'none'}.")
     return table.rename(columns={match_field(column, table.columns): column for column in needs})
+
+
+def _check_size(size: int, most_bytes: int, where: str = "") -> None:
+    if size > most_bytes:
+        raise GraphcueError(f"{where}It holds more than {most_bytes // 2**20:,} MB, which is the limit.")
 
 
 def _unpacked_size(content: bytes) -> int:

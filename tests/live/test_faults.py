@@ -1,5 +1,6 @@
 """After each fault no annotation has changed, no Submit has failed, and the queue is back in our order."""
 
+import gzip
 import random
 import resource
 import shutil
@@ -30,7 +31,7 @@ def test_sigkill_of_the_server_or_a_worker(site, own_server, prefill):
 def test_sigterm_stops_every_process_cleanly(site, own_server):
     server = own_server().start()
     connected(site, server)
-    family = psutil.Process(server.process.pid).children(recursive=True)
+    family = server.family()
     server.stop()
     assert server.process.returncode == 0
     until(lambda: not any(one.is_running() and one.status() != psutil.STATUS_ZOMBIE for one in family))
@@ -133,8 +134,7 @@ def test_a_full_disk(site, own_server):
     witness.check()
 
     def limit_files(size):
-        parent = psutil.Process(server.process.pid)
-        for process in [parent, *parent.children(recursive=True)]:
+        for process in server.family():
             resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
 
     limit_files(0)
@@ -143,6 +143,24 @@ def test_a_full_disk(site, own_server):
     limit_files(resource.RLIM_INFINITY)
     witness.check()
     assert server.status(project)["served"]["in_order"] == 5
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+def test_what_is_past_a_limit_is_refused_under_a_memory_cap(site, own_server):
+    server = own_server().start()
+    project, witness = connected(site, server)
+    for process in server.family():
+        cap = process.memory_info().data + 400 * 2**20
+        resource.prlimit(process.pid, resource.RLIMIT_DATA, (cap, resource.RLIM_INFINITY))
+    with httpx.Client(base_url=server.url, timeout=60) as client:
+        assert client.post("/setup", content=b" " * 9 * 2**20).status_code == 413
+        assert client.post("/setup", content=b"[" * 2**20).status_code == 400
+        packed = gzip.compress(b"0" * 2**24) * 200  # 3 GB in 3 MB
+        files = {"links.csv.gz": (packed, "1,024 MB"), "links.json": (b"[" * 2**20, "recursion limit")}
+        for name, (content, cause) in files.items():
+            reply = client.put(f"/api/projects/{project.id}/links", files={"file": (name, content)})
+            assert reply.status_code == 400 and cause in reply.json()["error"]
+    witness.check()
 
 
 def test_classes_added_and_renamed(site, server):

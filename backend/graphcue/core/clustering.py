@@ -3,6 +3,7 @@
 import numpy as np
 
 from graphcue.core.arrays import Array, membership, nearest, sample, squared_distances, unit_rows
+from graphcue.core.threads import in_threads
 
 FIT_POINTS = 10_000
 EXACT_PAIRS = 4e8
@@ -63,18 +64,20 @@ def _most_alike(points: Array, asking: Array, among: Array, count: int) -> tuple
 
 
 def _most_alike_by_cells(points: Array, of: Array, count: int) -> tuple[Array, Array]:
-    rng = np.random.default_rng(0)
-    centres = unit_rows(kmeans(points, len(points) // CELL_SIZE + PROBES, rng, steps=8))
+    centres = unit_rows(kmeans(points, len(points) // CELL_SIZE + PROBES, np.random.default_rng(0), steps=8))
     members = membership(nearest(points, centres)[0], len(centres))
     probed = _most_alike_centres(points[of], centres)
     askers = membership(probed.ravel(), len(centres))
-    found, likeness = np.zeros((probed.size, count), np.intp), np.zeros((probed.size, count), np.float32)
-    for cell in range(len(centres)):
+    found, likeness = np.zeros((probed.size, count), np.int32), np.zeros((probed.size, count), np.float32)
+
+    def search(cell: int) -> None:
         slots = askers.indices[askers.indptr[cell] : askers.indptr[cell + 1]]
         among = members.indices[members.indptr[cell] : members.indptr[cell + 1]]
         if len(slots) and len(among):
-            among = sample(among, 4 * CELL_SIZE, rng)  # a cell of copies would be quadratic
+            among = sample(among, 4 * CELL_SIZE, np.random.default_rng(cell))  # a cell of copies would be quadratic
             found[slots], likeness[slots] = _most_alike(points, of[slots // probed.shape[1]], among, count)
+
+    in_threads(search, range(len(centres)))
     found, likeness = found.reshape(len(of), -1), likeness.reshape(len(of), -1)
     best = np.argpartition(likeness, -count, axis=1)[:, -count:]
     return np.take_along_axis(found, best, 1), np.take_along_axis(likeness, best, 1)

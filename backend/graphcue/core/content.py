@@ -11,6 +11,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
 from graphcue.core import fields
 from graphcue.core.arrays import Array, Sparse, principal_axes, unit_rows
+from graphcue.core.threads import product
 from graphcue.settings import Settings, match_field
 
 TOPICS = 192
@@ -111,7 +112,7 @@ def _standardise(numbers: Array) -> int:
 def _topics(tfidf: Sparse) -> Array:
     """Latent semantic analysis by subspace iteration."""
     rows = tfidf[:: max(1, tfidf.shape[0] // FIT_ROWS)]
-    return tfidf @ right_singular_vectors(rows, TOPICS)
+    return product(tfidf, right_singular_vectors(rows, TOPICS))
 
 
 def right_singular_vectors(matrix: Sparse, count: int, steps: int = 5) -> Array:
@@ -119,8 +120,8 @@ def right_singular_vectors(matrix: Sparse, count: int, steps: int = 5) -> Array:
     transposed = sp.csr_array(matrix.T)
     basis = np.random.default_rng(0).standard_normal((matrix.shape[1], width), np.float32)
     for _ in range(steps):
-        basis = orthonormal(transposed @ (matrix @ basis))
-    return basis @ principal_axes(matrix @ basis, count)[0]
+        basis = orthonormal(product(transposed, product(matrix, basis)))
+    return basis @ principal_axes(product(matrix, basis), count)[0]
 
 
 def orthonormal(basis: Array) -> Array:

@@ -6,6 +6,7 @@ import scipy.sparse as sp
 from graphcue.core.arrays import Array, Sparse, principal_axes, unit_rows
 from graphcue.core.content import orthonormal
 from graphcue.core.graph import Graph
+from graphcue.core.threads import product
 
 
 def strength(adjacency: Sparse) -> Array:
@@ -46,7 +47,7 @@ def diffuse(walk: Sparse, values: Array, restart: float, steps: int) -> Array:
     start = padded(values, walk.shape[0]) * np.float32(restart)
     onward, spread = walk * np.float32(1 - restart), start
     for _ in range(steps - 1):
-        spread = onward @ spread
+        spread = product(onward, spread)
         spread += start
     return spread
 
@@ -56,10 +57,10 @@ def eigenvectors(walk: Sparse, count: int, steps: int, seed: int = 0) -> tuple[A
     basis = np.random.default_rng(seed).standard_normal((walk.shape[0], min(count + 16, walk.shape[0])), np.float32)
     lazy = walk + 0.5 * sp.eye_array(walk.shape[0], dtype=np.float32, format="csr")  # damps the negative eigenvalues
     for step in range(steps):
-        basis = lazy @ basis
+        basis = product(lazy, basis)
         if step % 3 == 2 or step == steps - 1:
             basis = orthonormal(basis)
-    values, axes = np.linalg.eigh(basis.T @ (walk @ basis))
+    values, axes = np.linalg.eigh(basis.T @ product(walk, basis))
     return values[::-1][:count], basis @ axes[:, ::-1][:, :count]
 
 
@@ -74,5 +75,5 @@ def node_inputs(graph: Graph) -> Array:
 def propagated(graph: Graph) -> Array:
     """Inputs after two GCN steps with no weights: FeatProp's representation, and GRAIL's direct embedding."""
     walk = normalised(graph.adjacency)
-    points = (walk @ (walk @ graph.derived(node_inputs)))[: graph.n_tasks]
+    points = product(walk, product(walk, graph.derived(node_inputs)))[: graph.n_tasks]
     return unit_rows(points @ principal_axes(points, 64)[0] if points.shape[1] > 64 else points)

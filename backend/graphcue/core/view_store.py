@@ -5,6 +5,7 @@ import logging
 import uuid
 import zipfile
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -116,7 +117,9 @@ def _edited(graph: Graph, earlier: Graph, was: Array) -> Array:
 
 def _likest(graph: Graph, earlier: Graph, new: Array) -> Sparse:
     """New tasks × earlier tasks: equal weights on the few whose content is most alike."""
-    pairs = [(rows[new], earlier.content.vectors[name]) for name, rows in graph.content.vectors.items()]
+    pairs: list[tuple[Any, Array | None]] = [
+        (rows[new], earlier.content.vectors[name]) for name, rows in graph.content.vectors.items()
+    ]
     if graph.content.texts is not None and len(new) and earlier.content.tfidf is not None:
         pairs.append((earlier.content.vectoriser.transform([graph.content.texts[task] for task in new]), None))
     found = sp.lil_array((len(new), earlier.n_tasks), dtype=np.float32)

@@ -11,6 +11,7 @@ from graphcue.core.clustering import neighbours
 from graphcue.core.content import Content
 from graphcue.core.graph import NEIGHBOURS, Graph, symmetric
 from graphcue.core.propagation import averaging, eigenvectors, normalised, padded, strength
+from graphcue.core.threads import product
 
 SIMILAR, POSITION, DEGREE, CONSENSUS = "similar tasks", "position in the graph", "number of links", "consensus"
 #: Trust before any label. The kinds of content share theirs, and so do the kinds of link.
@@ -49,6 +50,7 @@ def link_view(kind: str) -> str:
 def encode(graph: Graph, classes: int) -> Views:
     width = {name: min(max(least, 2 * classes), 256) for name, least in WIDTH.items()}
     found = {name: (view, PRIOR["content"] * say) for name, view, say in _own(graph.content, width["content"])}
+    vars(graph.content).pop("parts")  # a large cache, which only other methods would read again
     similar, content = Sparse(graph.given.shape, dtype=np.float32), None
     if found:
         content = centred(_joined(found, max(96, width["links"]), undo=True))
@@ -80,7 +82,7 @@ def encode(graph: Graph, classes: int) -> Views:
 def centred(points: Array) -> Array:
     """Rows of length 1 around their mean direction. Rows of zeros stay so."""
     points = unit_rows(points)
-    present = points.any(1)[:, None]
+    present = np.any(points, 1, keepdims=True)
     np.subtract(points, points.sum(0, dtype=np.float64) / max(present.sum(), 1), out=points, where=present)
     points[np.einsum("ij,ij->i", points, points) < 1e-8] = 0  # all alike: what is left is rounding error
     return unit_rows(points)
@@ -137,7 +139,7 @@ def _spread(links: Sparse, content: Array, first: int, last: int) -> Array:
     walk, total = normalised(links) * np.float32(ONWARD), np.zeros_like(content)
     reached = padded(content, links.shape[0])
     for step in range(1, last + 1):
-        reached = walk @ reached
+        reached = product(walk, reached)
         if step >= first:
             total += reached[: len(content)]
     return total

@@ -8,6 +8,10 @@ import threading
 from graphcue import logs
 from graphcue.environment import Environment
 
+# Left to spin while they wait, the numerical libraries' threads slow other workers, and a Label Studio beside us.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # 2 to this power, in cycles
+
 #: Workers are forked from one process that has the libraries loaded, so they start at once and share its memory.
 FORKED = multiprocessing.get_context("forkserver")
 FORKED.set_forkserver_preload(["graphcue.live.worker", "label_studio_sdk.core.client_wrapper"])

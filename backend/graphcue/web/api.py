@@ -101,7 +101,7 @@ def curve(project: int) -> Response:
 def _configured(one: Record) -> dict[str, Any]:
     schema = Settings.model_json_schema()
     for kind in registry.GROUPS:
-        schema["properties"][kind]["enum"] = sorted(registry.registered(kind))  # type: ignore[arg-type]
+        schema["properties"][kind]["enum"] = sorted(registry.registered(kind))
     for name in SINGLE_FIELDS:
         schema["properties"][name]["names_field"] = True
     link_file = store().execute("SELECT name FROM uploads WHERE project = ?", one.id).fetchone()

@@ -10,6 +10,7 @@ from graphcue.core.calibration import calibrated_weights
 from graphcue.core.graph import Graph
 from graphcue.core.labels import Labels
 from graphcue.core.models.base import Model
+from graphcue.core.threads import on_one_thread
 from graphcue.core.view_store import views_of
 from graphcue.core.views import Views
 from graphcue.core.votes import HALF_LIVES, Votes, voters
@@ -30,6 +31,7 @@ class Auto(Model):
     def update(self, graph: Graph, labels: Labels) -> None:
         """Scores no task yet: a query needs only a sample of them."""
         if getattr(self, "graph", None) is not graph or self.labels is not labels:
+            self.views = views_of(graph, labels.n_classes)
             self._learn(graph, labels)
 
     def fit(self, graph: Graph, labels: Labels) -> Array:
@@ -68,8 +70,8 @@ class Auto(Model):
             found[name] = found.get(name, 0) + weight
         return {name: weight / sum(found.values()) for name, weight in found.items()}
 
+    @on_one_thread
     def _learn(self, graph: Graph, labels: Labels) -> None:
-        self.views = views_of(graph, labels.n_classes)
         vars(self).pop("proba", None)
         self.graph, self.labels, self.rng = graph, labels, np.random.default_rng(self.settings.seed)
         self._trust_views()

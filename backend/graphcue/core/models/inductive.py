@@ -1,5 +1,6 @@
 """GraphSAGE and GAT: torch-geometric's layers, run on just the part of the graph that is needed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -78,7 +79,7 @@ class _Attention(GATConv):
 
 
 class _Stack(nn.Module):
-    def __init__(self, layers: list[nn.Module], activation: nn.Module, dropout: Dropout) -> None:
+    def __init__(self, layers: Sequence[nn.Module], activation: nn.Module, dropout: Dropout) -> None:
         super().__init__()
         self.layers, self.between = nn.ModuleList(layers), nn.Sequential(activation, dropout)
 

@@ -8,6 +8,7 @@ from graphcue.core.head import inverse_root
 from graphcue.core.models.auto import Auto as AutoModel
 from graphcue.core.round import Round
 from graphcue.core.strategies.base import Strategy
+from graphcue.core.threads import on_one_thread
 
 SCREENED, WORKING, NEAREST_LABELS = 4000, 800, 500
 SLIDE = 20  # in a large pool, each label moves the screened part on by this many tasks
@@ -20,7 +21,10 @@ class Auto(Strategy):
     reason = "Its label would settle the most doubt about similar tasks."
 
     def select(self, state: Round, count: int) -> Array:
-        model = state.fitted(AutoModel)
+        return self._select(state, state.fitted(AutoModel), count)
+
+    @on_one_thread
+    def _select(self, state: Round, model: AutoModel, count: int) -> Array:
         tasks, askable = _screened(state, max(SCREENED, 2 * count))
         rows = model.views.points[tasks]
         doubt = _doubt(model, model.logits(tasks, rows))
