@@ -4,8 +4,11 @@ import gzip
 import random
 import resource
 import shutil
+import sqlite3
 import textwrap
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx
 import psutil
@@ -102,6 +105,21 @@ def test_webhooks_lost_doubled_reordered_and_in_a_burst(site, server):
         }
     assert server.caught_up(project, 4)["round"]["number"] == rounds
     witness.check()
+
+
+def test_an_answer_that_shows_up_long_after_its_stamp_is_found(site, server):
+    """As when a Submit has waited for the database. Here the stamp is set back in the database."""
+    project, witness = connected(site, server)
+    witness.check()
+    with (
+        server.store.lock(f"project-{project.id}"),
+        closing(sqlite3.connect(site.local.folder / "label_studio.sqlite3", timeout=30)) as database,
+    ):
+        witness.label()
+        with database:
+            database.execute("UPDATE task SET updated_at = '2020-01-01 00:00:00' WHERE project_id = ?", [project.id])
+        time.sleep(3)  # the polls have seen all that there is to see
+    server.caught_up(project, 2)
 
 
 def test_a_corrupt_cache_and_a_deleted_data_folder(site, own_server):

@@ -17,6 +17,7 @@ from graphcue.core.views import SIMILAR, link_view
 Votes = Callable[[Array], Array]  # for these tasks, tasks × classes
 USUAL, RECENT = "the subject's usual answer", "the subject's recent answers"
 HALF_LIVES = {USUAL: 60.0, RECENT: 2.0}  # days
+FURTHER = ", two steps away"
 REMEMBERED = 20  # answers of one subject
 DENSE_ENOUGH = 0.01  # with a smaller share of the tasks labeled, few have a labeled neighbour
 
@@ -26,7 +27,9 @@ def voters(graph: Graph, similar: Sparse, labeled: Array, targets: Array) -> dic
     found: dict[str, Votes] = {}
     if len(labeled) >= DENSE_ENOUGH * graph.n_tasks:
         kinds = {link_view(kind): links for kind, links in graph.links.items()} | {SIMILAR: similar}
-        found = {name: _over(links, graph.n_tasks, labeled, ballots) for name, links in kinds.items() if links.nnz}
+        for name, links in kinds.items():
+            if links.nnz:
+                found[name], found[name + FURTHER] = _over(links, graph.n_tasks, labeled, ballots)
     if graph.subjects is not None:
         days = np.zeros(graph.n_tasks, np.int64) if graph.days is None else graph.days
         moments = (graph.subjects.astype(np.int64) << 32) + (days - days.min())
@@ -39,15 +42,13 @@ def _mean(sums: Array) -> Array:
     return sums[:, :-1] / (sums[:, -1:] + 1)
 
 
-def _over(links: Sparse, tasks: int, labeled: Array, ballots: Array) -> Votes:
-    """A linked task votes in full. Tasks that share a context node vote less the more of them there are."""
-    outgoing = links[labeled]
-    sums = outgoing.T @ ballots
-    if links.shape[0] > tasks:
-        thinning = 1 / np.sqrt(strength(links)[tasks:].clip(1))
-        sums[:tasks] += links[:tasks, tasks:] @ (sums[tasks:] * thinning[:, None])
-        sums[labeled] -= ballots * (outgoing[:, tasks:].power(2) @ thinning)[:, None]
-    return lambda asked: _mean(sums[asked])
+def _over(links: Sparse, tasks: int, labeled: Array, ballots: Array) -> tuple[Votes, Votes]:
+    """The votes of linked tasks, and of those two steps away, which count less through a node with many links."""
+    outgoing, thinning = links[labeled], 1 / np.sqrt(strength(links).clip(1))
+    near = outgoing.T @ ballots
+    far = links[:tasks] @ (near * thinning[:, None])
+    far[labeled] -= ballots * (outgoing.power(2) @ thinning)[:, None]
+    return (lambda asked: _mean(near[asked])), (lambda asked: _mean(far[asked]))
 
 
 def _remembered(moments: Array, labeled: Array, ballots: Array, half_life: float, asked: Array) -> Array:

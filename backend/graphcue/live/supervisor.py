@@ -92,7 +92,7 @@ class Supervisor:
         }
         for project, watching in self.watches.items():
             if watching.next_look <= now:
-                self._in_thread(project, watching.look)
+                self._in_thread(project, watching.look, len(self.watches))
         for (project,) in self.store.execute("SELECT project FROM facts WHERE name = 'knocked' LIMIT 4").fetchall():
             if sum(isinstance(name, tuple) for name in self.looking) < 4:
                 record = self.store.project(project)

@@ -14,6 +14,7 @@ from graphcue.studio.client import Project, Studio, where
 log = logging.getLogger(__name__)
 RANKING = "Ranking"  # the step in which a user's strategy or model may hang
 BUSY_PAUSE, QUIET_PAUSE = 0.4, 1.5  # seconds between looks
+LOOKS_A_SECOND = 10  # at most, over all projects, or polling alone would keep Label Studio busy
 BUSY_SECONDS = 600  # after a change, people are probably labeling
 CLOSE_LOOK_SECONDS, CLOSE_LOOK_SHARE = 2, 0.02  # a close look is dearer: it takes at most this share of the time
 LOST = (
@@ -32,7 +33,7 @@ class Watch:
         self._changed = time.time()
         self._seen: dict[str, Any] = {}
 
-    def look(self) -> None:
+    def look(self, projects: int) -> None:
         record, pause = self.record, QUIET_PAUSE
         try:
             if leaving := record.get("leaving"):
@@ -49,7 +50,7 @@ class Watch:
                 self._seen = {"error": str(error)}
                 record.want()
         finally:
-            self.next_look = time.time() + pause
+            self.next_look = time.time() + max(pause, projects / LOOKS_A_SECOND)
 
     def _look(self) -> dict[str, Any]:
         settings, state, now = self.record.settings, self.project.read(), clock.now(self.env)

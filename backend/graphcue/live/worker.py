@@ -81,7 +81,8 @@ def _round(env: Environment, record: Record, in_server: bool) -> bool:
         live.mirror.save()
         if in_server:
             live.background.start(live.learner.pool)
-        if record.get("from_model_page") and not record.get("backend"):  # the admin removed us there
+        removed = record.get("from_model_page") and not record.get("backend")  # by the admin, on that page
+        if removed or live.mirror.in_doubt:
             record.want()
     except Paused:
         record.want()

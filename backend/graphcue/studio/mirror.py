@@ -64,6 +64,7 @@ class Mirror:
         self._unsaved: set[int] = set()
         self._miscount = 0  # by how much Label Studio's own count of annotations is off
         self._disagreed: tuple[int, int] | None = None
+        self.in_doubt = False  # the counts differ, and only another sync can tell whether something was missed
 
     def sync(self, totals: Json, progress: Callable[[int], None]) -> None:
         """`totals` is the project as read just before."""
@@ -137,9 +138,10 @@ class Mirror:
         """Deletions and slow imports leave no fresh stamp, but they show in the totals."""
         theirs = totals["total_annotations_number"] or 0
         disagreement = (theirs, self._annotations_of(self.answered) + self._miscount)
-        # While people label, the counts differ for a moment. Only the same difference twice is a real one.
-        lasting = disagreement[0] != disagreement[1] and disagreement == self._disagreed
-        self._disagreed = disagreement
+        # While people label, the counts differ for a moment. A real difference shows twice, or on loading.
+        differs = disagreement[0] != disagreement[1]
+        lasting = differs and self._disagreed in (None, disagreement)
+        self._disagreed, self.in_doubt = disagreement, differs and not lasting
         if lasting or (totals["task_number"] or 0) != len(self.tasks):
             self._mend(sorted(self.tasks), 0, 2**62)
             self._miscount = theirs - self._annotations_of(self.answered) if lasting else self._miscount

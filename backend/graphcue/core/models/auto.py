@@ -13,10 +13,10 @@ from graphcue.core.models.base import Model
 from graphcue.core.threads import on_one_thread
 from graphcue.core.view_store import views_of
 from graphcue.core.views import Views
-from graphcue.core.votes import HALF_LIVES, Votes, voters
+from graphcue.core.votes import FURTHER, HALF_LIVES, Votes, voters
 
 HALF_SURE = 3  # with this many labels a class, the head starts from half its usual weight
-CAUTION, CAUTION_FADES = 0.4, 5.0  # see `proba`; the second is in labels a class
+CAUTION, CAUTION_FADES = 0.25, 5.0  # see `proba`; the second is in labels a class
 MIX_LABELS, CALIBRATION_LABELS, UNLABELED = 400, 2000, 2000  # the most that each step looks at
 #: The prior (mean, spread) of each source's weight in the logits.
 HEAD, NEIGHBOURS, SUBJECT, ORDER, OFFSET = (7.0, 3.0), (0.0, 0.5), (2.0, 1.5), (0.5, 1.0), (0.0, 1.0)
@@ -43,7 +43,7 @@ class Auto(Model):
         """The first labels are typical tasks and flatter the model, so at first a share goes evenly to all classes."""
         blocks = np.array_split(np.arange(self.graph.n_tasks), self.graph.n_tasks // 5000 + 1)
         rows, labels = np.array_split(self.views.points, len(blocks)), self.labels
-        proba = np.vstack([self.probabilities(self.logits(*block)) for block in zip(blocks, rows)])
+        proba = np.vstack([self.probabilities(self.logits(*block) * self._modesty) for block in zip(blocks, rows)])
         even = CAUTION * np.exp(-len(labels) / labels.n_classes / CAUTION_FADES) * (labels.answers != "several")
         proba *= 1 - float(even)
         proba += float(even) / labels.n_classes
@@ -67,7 +67,8 @@ class Auto(Model):
         own, *votes = self.weights.clip(0).tolist()
         found = dict(zip(self.views.names, (self.mix * max(own, 1e-6)).tolist()))
         for name, weight in zip(self.voters, votes):
-            found[name] = found.get(name, 0) + weight
+            source = name.removesuffix(FURTHER)
+            found[source] = found.get(source, 0) + weight
         return {name: weight / sum(found.values()) for name, weight in found.items()}
 
     @on_one_thread
@@ -76,6 +77,7 @@ class Auto(Model):
         self.graph, self.labels, self.rng = graph, labels, np.random.default_rng(self.settings.seed)
         self._trust_views()
         self.voters: dict[str, Votes] = {}
+        self._modesty = 1.0
         if len(labels) and np.ptp(labels.targets, axis=0).any():
             self._fit_head()
             self.voters = voters(graph, self.views.similar, labels.tasks, labels.targets)
@@ -114,7 +116,11 @@ class Auto(Model):
             more, offsets = head.self_trained(others, others @ slopes + self.intercepts, labels.targets.sum(0))
             slopes = slopes + more
             offsets += head.evened(others @ slopes + self.intercepts + offsets, labels.targets.sum(0))
-            self.intercepts, self._left_out = self.intercepts + offsets, self._left_out + rows @ more + offsets
+            plain, self._left_out = self._left_out, self._left_out + rows @ more + offsets
+            self.intercepts = self.intercepts + offsets
+            # Self-training has seen every label, so what it gains on them is partly false and the logits are softened.
+            before, after = ((scores.argmax(1) == labels.likeliest).mean() for scores in (plain, self._left_out))
+            self._modesty = float(np.exp(min(before - after, 0)))
         self.slopes = slopes * self.scale[:, None]
 
     def _by_subject(self) -> list[Array]:
