@@ -22,7 +22,7 @@ SETTINGS = {"subject": "subject", "time": "time"}
 
 def main() -> None:
     parser = command_line(__doc__, seeds=100)
-    parser.add_argument("--our-seeds", type=int, default=100, help="bootstraps of the default on fnf_sleep")
+    parser.add_argument("--our-seeds", type=int, default=50, help="bootstraps of the default on fnf_sleep")
     parser.add_argument("--covid-seeds", type=int, default=2, help="bootstraps on england_covid, six times the size")
     options = parser.parse_args()
     parts = [

@@ -8,8 +8,8 @@ from graphcue.simulate.pool import Labeled
 
 
 @pytest.mark.parametrize(("hits", "audits"), [(0, 5), (7, 10), (50, 100), (100, 100)])
-def test_the_interval_is_wilsons(hits, audits):
-    ours, theirs = estimate(hits, audits, None), binomtest(hits, audits).proportion_ci(0.9, "wilson")
+def test_the_interval_is_the_exact_one(hits, audits):
+    ours, theirs = estimate(hits, audits, None), binomtest(hits, audits).proportion_ci(0.9, "exact")
     assert (ours.low, ours.high) == pytest.approx(theirs, abs=1e-4)
 
 

@@ -6,14 +6,15 @@ out of training: the share of them that the current model gets right estimates i
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from math import sqrt
 from typing import TYPE_CHECKING, Any
+
+from scipy.special import betaincinv
 
 if TYPE_CHECKING:
     from graphcue.core.learner import Learner
 
-Z_INTERVAL = 1.645  # 90%, two-sided
-Z_STOP = 1.96  # stricter than the interval, because the admin looks again after every label
+TAIL = 0.05  # on each side of the 90% interval
+STOP_TAIL = 0.025  # stricter than the interval, because the admin looks again after every label
 FEWEST_TO_STOP = 20
 MOST_RELEASED = 3  # in one round, since each costs a refit
 
@@ -31,13 +32,14 @@ def estimate(hits: int, audits: int, target: float | None) -> Estimate:
     """Accuracy with its 90% interval, and whether it is safely above the target."""
     if not audits:
         return Estimate(0.5, 0.0, 1.0, 0, False)
-    stop = target is not None and audits >= FEWEST_TO_STOP and _wilson(hits, audits, Z_STOP)[0] >= target
-    return Estimate(hits / audits, *_wilson(hits, audits, Z_INTERVAL), audits, bool(stop))
+    stop = target is not None and audits >= FEWEST_TO_STOP and _at_least(hits, audits, STOP_TAIL) >= target
+    low, high = _at_least(hits, audits, TAIL), 1 - _at_least(audits - hits, audits, TAIL)
+    return Estimate(hits / audits, low, high, audits, stop)
 
 
-def _wilson(hits: int, trials: int, z: float) -> tuple[float, float]:
-    centre, half = hits + z * z / 2, z * sqrt(hits * (trials - hits) / trials + z * z / 4)
-    return max((centre - half) / (trials + z * z), 0.0), min((centre + half) / (trials + z * z), 1.0)
+def _at_least(hits: int, trials: int, tail: float) -> float:
+    """Clopper and Pearson's exact bound."""
+    return float(betaincinv(hits, trials - hits + 1, tail)) if hits else 0.0
 
 
 def release_audits(

@@ -10,17 +10,18 @@ from graphcue.core.round import Round
 def suspects(state: Round, count: int) -> list[tuple[int, int, float]]:
     """At most `count` of (task, suggested class, doubt from 0 to 1), the most doubted first.
 
-    Doubt is how much likelier the suggested class is than the given one, had the task no label. Where a task may have
-    several classes, the suggested one is the class whose tick, given or missing, looks most wrong.
+    Doubt is how unlikely the given class would be, had the task no label. Where a task may have several classes, the
+    suggested one is the class whose tick, given or missing, looks most wrong.
     """
     labels = state.labels
     if len(labels) < 2:
         return []
     proba = state.fitted(Auto).left_out()
     if labels.answers == "several":
-        against = 2 * np.abs(proba - labels.targets) - 1
+        against = np.abs(proba - labels.targets)
+        doubt, suggested, contradicted = against.max(1), against.argmax(1), against.max(1) > 0.5
     else:
-        against = proba - (proba * (labels.targets == labels.targets.max(1, keepdims=True))).max(1, keepdims=True)
-    doubt, suggested = against.max(1), against.argmax(1)
-    rows = [row for row in top(doubt, count) if doubt[row] > 0]
+        given = (proba * (labels.targets == labels.targets.max(1, keepdims=True))).max(1)
+        doubt, suggested, contradicted = 1 - given, proba.argmax(1), proba.max(1) > given
+    rows = [row for row in top(doubt * contradicted, count) if contradicted[row]]
     return [(int(labels.tasks[row]), int(suggested[row]), float(doubt[row])) for row in rows]
