@@ -34,8 +34,8 @@ def answer(page, project, task, skip=False):
 @pytest.mark.parametrize("prefill", [False, True], ids=["plain", "prefill"])
 def test_submit_and_skip_never_fail_while_rounds_publish(site, server, browser, prefill):
     project = site.project()
-    server.connect(project, webhooks=True, link_by=["shared_by"], prefill=prefill, prefill_confidence=0.4, window=8)
     project.label(6)
+    server.connect(project, webhooks=True, link_by=["shared_by"], prefill=prefill, prefill_confidence=0.4, window=8)
     server.caught_up(project, 6)
     best = project.window()[0]
     page, task = label_all_tasks(browser, site, project)
@@ -60,7 +60,7 @@ def test_the_model_page_connects_switches_strategy_and_shows_a_typo(site, server
     project = site.project()
     page = log_in(browser, site)
     page.goto(f"{site.url}/projects/{project.id}/settings/ml")
-    page.get_by_role("button", name="Add machine learning model").first.click()
+    page.get_by_text("Connect Model").first.click()
     page.fill("input[name=title]", "Our queue")
     page.fill("input[name=url]", server.url)
     page.fill("textarea[name=extra_params]", "link_by = shared_by\nembeddings = off")
@@ -71,7 +71,7 @@ def test_the_model_page_connects_switches_strategy_and_shows_a_typo(site, server
 
     def save_box(text):
         page.goto(f"{site.url}/projects/{project.id}/settings/ml")
-        page.get_by_role("button", name="Machine learning model options").click()
+        page.locator("[class*=backend-card__menu] button").click()
         page.get_by_text("Edit", exact=True).click()
         shown = page.input_value("textarea[name=extra_params]")
         page.fill("textarea[name=extra_params]", text(shown))

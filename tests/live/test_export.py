@@ -136,7 +136,7 @@ def test_model_labels_stances_and_the_examples(site, server):
         return table, (table["label"] == table["id"].map(project.truth)).mean()
 
     everything, accuracy = guessed(model_labels=True)
-    target = (1 + everything["confidence"].mean()) / 2  # half the errors that the model expects
+    target = (everything["confidence"].max() + everything["confidence"].mean()) / 2
     surest, precision = guessed(precision=target)
     assert len(everything) == 276 and 0 < len(surest) < 276
     assert precision >= max(accuracy, 0.93) and surest["confidence"].mean() >= target - 1e-4

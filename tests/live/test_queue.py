@@ -58,6 +58,11 @@ def test_a_large_project_is_reordered_with_a_few_writes(site, server):
         assert server.caught_up(project, labels)["window"] == project.window()
         after = {one["id"]: one["score"] for one in project.predictions()}
         assert len(after) == 50 and 0 < len(after.items() - before.items()) <= 6
+    with server.store.lock(f"project-{project.id}"):  # answers come faster than rounds
+        project.label(20)
+    assert server.caught_up(project, 28)["window"] == project.window() and len(project.window()) == 4 + 3 * 20
+    project.label(1)
+    assert server.caught_up(project, 29)["window"] == project.window() and len(project.predictions()) == 50
     server.set(project, strategy="degree")
     shares = {task["id"]: len(task["data"]["shared_by"]) for task in project.tasks("id,data")}
     assert {shares[task] for task in project.window()} == {max(shares.values())}

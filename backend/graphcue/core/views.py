@@ -18,7 +18,7 @@ SIMILAR, POSITION, DEGREE, CONSENSUS = "similar tasks", "position in the graph",
 PRIOR = {"content": 0.25, "links": 0.7, SIMILAR: 0.1, POSITION: 0.17, DEGREE: 0.02, CONSENSUS: 0.8}
 #: A view's columns. With many classes it is wider.
 WIDTH = {"content": 128, "links": 48, SIMILAR: 32, POSITION: 48, CONSENSUS: 24}
-WORDS_BESIDE_MEANING = 0.4  # a pretrained model knows more of a text than its word counts do
+WORDS_BESIDE_MEANING = 0.1  # a pretrained model knows more of a text than its word counts do
 SIMILAR_IN_LINKS, SIMILAR_IN_POSITION = 0.05, 0.15  # the weight of a content neighbour, where a link weighs 1
 STEPS, ONWARD = 12, 0.9
 FEW_NUMBERS = 16

@@ -12,7 +12,7 @@ AT_WORK_SECONDS = 600
 
 
 def record_answers(live: LiveProject, first: bool) -> int:
-    """Note which round offered each newly answered task. Returns how many there are."""
+    """Note which round offered each newly answered task. Returns how many of them were asked, not imported."""
     record, answered = live.record, live.mirror.answered
     places = {row["task"]: row["place"] for row in record.rows("answers")}
     new = answered - places.keys()
@@ -26,7 +26,7 @@ def record_answers(live: LiveProject, first: bool) -> int:
                 record.write("answers", [{name: offer[name] for name in ("task", "round", "strategy")}])
         if asked:
             _number(live, asked, {task: place for task, place in places.items() if place and task in answered})
-    return len(new)
+    return len(asked)
 
 
 def _number(live: LiveProject, new: list[int], places: dict[int, int]) -> None:

@@ -12,6 +12,7 @@ from graphcue.studio.window import Plan
 
 # The browser asks for the next task 0.3 s after Submit. On SQLite that request fails if it meets a write of ours.
 QUIET_SECONDS = 0.45
+LARGEST_WINDOW = 300  # that graphcue chooses by itself
 
 
 @dataclass
@@ -22,8 +23,9 @@ class Ranking:
     size: int  # of the window
 
     @classmethod
-    def of(cls, live: LiveProject, settings: Settings) -> "Ranking":
-        size = max(settings.window, 4 * history.at_work(live)[0])
+    def of(cls, live: LiveProject, settings: Settings, new_answers: int) -> "Ranking":
+        # It must outlast the next round, in which as many tasks may be answered as in the last.
+        size = max(settings.window, min(4 * history.at_work(live)[0] + 3 * new_answers, LARGEST_WINDOW))
         if settings.limited:  # each question costs a person something, so none is spent on an audit
             return cls(limits.choose(live, size), [], Guesses.of(live), size)
         closed = live.mirror.answered - live.taught.keys()
@@ -58,6 +60,7 @@ def publish(live: LiveProject, settings: Settings, ranking: Ranking, number: int
         finished=lambda task: task not in tasks or tasks[task].finished,
         exposed=live.record.get("exposed_until", 0) > time.time(),
         n_tasks=len(tasks),
+        new_answers=new_answers or 0,
         round=number,
     )
     live.window.publish(plan, live.state["model_version"] or "", live.versions)

@@ -30,7 +30,8 @@ def run_round(live: LiveProject) -> None:
     if basis == live.published and (settings.paused or live.window.intact(live.state["model_version"], live.versions)):
         return
 
-    ranking, number = _rank(live, settings), record.get("status", {}).get("round", {}).get("number", 0) + 1
+    ranking = _rank(live, settings, new_answers)
+    number = record.get("status", {}).get("round", {}).get("number", 0) + 1
     live.progress("Publishing")
     if not settings.paused and not record.settings.paused:  # perhaps paused while we ranked
         same_method = all(live.published.get(part) == basis[part] for part in ("settings", "kind"))
@@ -101,14 +102,14 @@ def _repair(live: LiveProject, settings: Settings) -> None:
         limits.release_all(live)
 
 
-def _rank(live: LiveProject, settings: Settings) -> Ranking:
+def _rank(live: LiveProject, settings: Settings, new_answers: int) -> Ranking:
     live.progress(RANKING)
     try:
-        return Ranking.of(live, settings)
+        return Ranking.of(live, settings, new_answers)
     except Exception as error:  # a user's strategy or model may raise anything
         if (live.learner.settings.strategy, live.learner.settings.model) == ("auto", "auto"):
             raise
         log.exception("The strategy or model failed")
         why = f"{settings.strategy} with {settings.model} failed, so auto stands in: {type(error).__name__}: {error}"
         live.failed = {"strategy": settings.strategy, "model": settings.model, "why": why}
-        return Ranking.of(live, _learn(live))
+        return Ranking.of(live, _learn(live), new_answers)

@@ -2,7 +2,8 @@
 
 A small project gets a new version each round and is switched to it at a stroke. A bulk import recounts every
 task, though, and a prediction that someone has open must not be deleted; so in large projects, and wherever
-annotators see predictions, the active version is edited in place with a few single writes.
+annotators see predictions, the active version is edited in place with a few single writes. Where answers come
+faster than single writes could follow, a large project gets a new version too.
 """
 
 import time
@@ -13,6 +14,7 @@ from datetime import datetime
 from graphcue.studio.client import Json, Project, StudioError, where
 
 BULK_UP_TO = 3000  # tasks
+BULK_AN_ANSWER = 2000  # a bulk import recounts this many tasks in the time of the single writes that one answer needs
 LOCK_SECONDS = 24 * 3600  # Label Studio's TASK_LOCK_TTL: how long an opened task stays someone's
 STORED_WINDOWS = 3  # where predictions must stay, we keep at most this many windows' worth
 LAST_SCORE, STEP = 0.5, 1e-6  # scores above LAST_SCORE are for tasks outside the window
@@ -37,6 +39,7 @@ class Plan:
     finished: Callable[[int], bool]
     exposed: bool  # annotators may have our predictions open
     n_tasks: int
+    new_answers: int  # since the last round
     round: int
 
 
@@ -64,11 +67,14 @@ class Window:
         numbers = [int(name.removeprefix(self.queue_prefix)) for name in ours if name != self.retired]
         fresh = f"{self.queue_prefix}{max(plan.round, max(numbers, default=0) + 1)}"
         try:
-            if plan.n_tasks <= BULK_UP_TO and not plan.exposed and plan.picks:
+            if not plan.exposed:
+                # The active version goes a round later: a request that has just read its name would get a random task.
+                self.clear({name: ours.pop(name) for name in list(ours) if name != active})
+            if plan.n_tasks <= max(BULK_UP_TO, BULK_AN_ANSWER * plan.new_answers) and not plan.exposed and plan.picks:
                 self._entries, self.version = None, fresh
-                self._replace(plan, stale=[name for name in ours if name != active])
+                self._replace(plan)
             else:
-                newest = f"{self.queue_prefix}{max(numbers)}" if numbers else fresh
+                newest = f"{self.queue_prefix}{max(numbers)}" if numbers and plan.exposed else fresh
                 self.version = active if active.startswith(self.queue_prefix) else newest
                 self._edit(plan, self._known(ours))
             if self.order and active != self.version:
@@ -79,15 +85,9 @@ class Window:
 
     def clear(self, versions: dict[str, int]) -> None:
         for version in self.ours(versions):
-            self._delete_version(version)
+            self.studio.call("DELETE", f"{self.project.path}/model-versions/", {"model_version": version})
 
-    def _delete_version(self, version: str) -> None:
-        self.studio.call("DELETE", f"{self.project.path}/model-versions/", {"model_version": version})
-
-    def _replace(self, plan: Plan, stale: list[str]) -> None:
-        # The active version goes a round later: a request that has just read its name would get a random task.
-        for version in stale:
-            self._delete_version(version)
+    def _replace(self, plan: Plan) -> None:
         predictions = [
             {"task": task, "result": result, "model_version": self.version, "score": _score(rank, len(plan.picks))}
             for rank, (task, result) in enumerate(plan.picks.items())
