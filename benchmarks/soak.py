@@ -53,7 +53,7 @@ def start_postgres(folder, stack):
 
 
 def soak(site, server, labels, pause):
-    project = site.project(debate(2 * labels))
+    project = site.project(debate(labels + 1000))
     server.connect(project, webhooks=True, link_by=["shared_by"])
     submitted, counts, samples, lock = {}, Counter(), [], threading.Lock()
 

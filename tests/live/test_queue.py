@@ -61,8 +61,10 @@ def test_a_large_project_is_reordered_with_a_few_writes(site, server):
     with server.store.lock(f"project-{project.id}"):  # answers come faster than rounds
         project.label(20)
     assert server.caught_up(project, 28)["window"] == project.window() and len(project.window()) == 4 + 3 * 20
-    project.label(1)
-    assert server.caught_up(project, 29)["window"] == project.window() and len(project.predictions()) == 50
+    for labels in (29, 30):
+        project.label(1)
+        assert server.caught_up(project, labels)["window"] == project.window()
+    assert len(project.predictions()) == 50
     server.set(project, strategy="degree")
     shares = {task["id"]: len(task["data"]["shared_by"]) for task in project.tasks("id,data")}
     assert {shares[task] for task in project.window()} == {max(shares.values())}

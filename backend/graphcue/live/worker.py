@@ -13,13 +13,11 @@ from graphcue.errors import GraphcueError
 from graphcue.live import connection, insight, intake
 from graphcue.live.limits import Paused
 from graphcue.live.project import LiveProject
-from graphcue.live.publish import QUIET_SECONDS
 from graphcue.live.round import run_round
 from graphcue.store import Record, Store
 from graphcue.studio.control import OtherModel
 
 log = logging.getLogger(__name__)
-SLOW_TO_READ = 30_000  # tasks; Label Studio then needs a tenth of a second or more to list what has changed
 
 
 def _settle(live: LiveProject) -> None:
@@ -74,8 +72,6 @@ def _round(env: Environment, record: Record, in_server: bool) -> bool:
             connection.disconnect(live)
             _loaded.cache_clear()
             return True
-        if len(live.table) > SLOW_TO_READ:  # let the browser's request for the next task go first
-            time.sleep(QUIET_SECONDS)
         run_round(live)
         record.put(error=None)
         live.mirror.save()

@@ -2,8 +2,8 @@
 
 A small project gets a new version each round and is switched to it at a stroke. A bulk import recounts every
 task, though, and a prediction that someone has open must not be deleted; so in large projects, and wherever
-annotators see predictions, the active version is edited in place with a few single writes. Where answers come
-faster than single writes could follow, a large project gets a new version too.
+annotators see predictions, the active version is edited in place with a few single writes. Where that would take
+longer than the import, as with a large team, a large project gets a new version too.
 """
 
 import time
@@ -14,7 +14,7 @@ from datetime import datetime
 from graphcue.studio.client import Json, Project, StudioError, where
 
 BULK_UP_TO = 3000  # tasks
-BULK_AN_ANSWER = 2000  # a bulk import recounts this many tasks in the time of the single writes that one answer needs
+TASKS_A_WRITE = 400  # a bulk import recounts this many tasks in the time of one single write
 LOCK_SECONDS = 24 * 3600  # Label Studio's TASK_LOCK_TTL: how long an opened task stays someone's
 STORED_WINDOWS = 3  # where predictions must stay, we keep at most this many windows' worth
 LAST_SCORE, STEP = 0.5, 1e-6  # scores above LAST_SCORE are for tasks outside the window
@@ -70,7 +70,8 @@ class Window:
             if not plan.exposed:
                 # The active version goes a round later: a request that has just read its name would get a random task.
                 self.clear({name: ours.pop(name) for name in list(ours) if name != active})
-            if plan.n_tasks <= max(BULK_UP_TO, BULK_AN_ANSWER * plan.new_answers) and not plan.exposed and plan.picks:
+            writes = plan.head + 2 * plan.new_answers + abs(ours.get(active, 0) - len(plan.picks))  # to edit in place
+            if plan.n_tasks <= max(BULK_UP_TO, TASKS_A_WRITE * writes) and not plan.exposed and plan.picks:
                 self._entries, self.version = None, fresh
                 self._replace(plan)
             else:
