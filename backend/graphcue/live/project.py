@@ -36,6 +36,7 @@ class LiveProject:
     interface: Interface
     learner: Learner
     now: datetime
+    rest_until = 0.0  # no round begins before this time, unless a command asks for one
 
     def __init__(self, env: Environment, record: Record) -> None:
         self.env, self.record = env, record

@@ -12,6 +12,7 @@ from graphcue.studio.window import Plan
 
 # The browser asks for the next task 0.3 s after Submit. On SQLite that request fails if it meets a write of ours.
 QUIET_SECONDS = 0.45
+TEAM, LONGEST_REST = 4, 5  # people; seconds
 LARGEST_WINDOW = 300  # that graphcue chooses by itself
 
 
@@ -63,7 +64,10 @@ def publish(live: LiveProject, settings: Settings, ranking: Ranking, number: int
         new_answers=new_answers or 0,
         round=number,
     )
+    began = time.time()
     live.window.publish(plan, live.state["model_version"] or "", live.versions)
+    if annotators >= TEAM:  # rounds would follow each other with no gap, and their writes would slow everyone
+        live.rest_until = time.time() + min(4 * (time.time() - began), LONGEST_REST)
     if live.window.order:
         live.state["model_version"] = live.window.version
     history.record_offers(live, ranking.picks, dict.fromkeys(ranking.audited, "audit"), number)

@@ -72,6 +72,7 @@ def _round(env: Environment, record: Record, in_server: bool) -> bool:
             connection.disconnect(live)
             _loaded.cache_clear()
             return True
+        time.sleep(max(live.rest_until - time.time(), 0))
         run_round(live)
         record.put(error=None)
         live.mirror.save()
