@@ -29,6 +29,7 @@ SAVED = {
     "label case.csv": text(CSV.replace(",for\n", ",For \n", 1)),
     "fenced.csv": text(f"```csv\n{CSV}```\n"),
     "total.csv": text(f"{CSV}Total,40,,\n"),
+    "dashes.csv": text(CSV.replace("\n", "\n---,---,---,---\n", 1)),
     "title.csv": text(f"Messages, spring\n,,,\n{CSV}\n,,,\n"),
     "index column.csv": text(TASKS.to_csv()),
     "packed.csv.gz": lambda path: path.write_bytes(gzip.compress(CSV.encode())),

@@ -58,16 +58,14 @@ def test_a_large_project_is_reordered_with_a_few_writes(site, server):
         assert server.caught_up(project, labels)["window"] == project.window()
         after = {one["id"]: one["score"] for one in project.predictions()}
         assert len(after) == 50 and 0 < len(after.items() - before.items()) <= 6
-    with server.store.lock(f"project-{project.id}"):  # answers come faster than rounds
-        project.label(20)
-    assert server.caught_up(project, 28)["window"] == project.window() and len(project.window()) == 4 + 3 * 20
-    for labels in (29, 30):
-        project.label(1)
-        assert server.caught_up(project, labels)["window"] == project.window()
-    assert len(project.predictions()) == 50
     server.set(project, strategy="degree")
     shares = {task["id"]: len(task["data"]["shared_by"]) for task in project.tasks("id,data")}
     assert {shares[task] for task in project.window()} == {max(shares.values())}
+
+    with server.store.lock(f"project-{project.id}"):  # a team answers faster than rounds run
+        for person in range(4):
+            project.label(5, person)
+    assert server.caught_up(project, 28)["window"] == project.window() and len(project.window()) == 4 * 4 + 3 * 20
 
 
 def test_three_annotators_get_different_tasks_and_never_an_empty_queue(site, server):

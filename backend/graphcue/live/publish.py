@@ -13,7 +13,7 @@ from graphcue.studio.window import Plan
 # The browser asks for the next task 0.3 s after Submit. On SQLite that request fails if it meets a write of ours.
 QUIET_SECONDS = 0.45
 TEAM, LONGEST_REST = 4, 5  # people; seconds
-LARGEST_WINDOW = 300  # that graphcue chooses by itself
+MOST_SPARE = 270  # tasks
 
 
 @dataclass
@@ -25,8 +25,9 @@ class Ranking:
 
     @classmethod
     def of(cls, live: LiveProject, settings: Settings, new_answers: int) -> "Ranking":
-        # It must outlast the next round, in which as many tasks may be answered as in the last.
-        size = max(settings.window, min(4 * history.at_work(live)[0] + 3 * new_answers, LARGEST_WINDOW))
+        people = history.at_work(live)[0]
+        spare = 3 * new_answers if people >= TEAM else 0  # a team answers many tasks during one round and its rest
+        size = max(settings.window, 4 * people + min(spare, MOST_SPARE))
         if settings.limited:  # each question costs a person something, so none is spent on an audit
             return cls(limits.choose(live, size), [], Guesses.of(live), size)
         closed = live.mirror.answered - live.taught.keys()
