@@ -65,8 +65,9 @@ def publish(live: LiveProject, settings: Settings, ranking: Ranking, number: int
         new_answers=new_answers or 0,
         round=number,
     )
-    began = time.time()
-    live.window.publish(plan, live.state["model_version"] or "", live.versions)
+    with live.record.store.lock("publishing"):  # on SQLite, writers that overlap can starve each other for a minute
+        began = time.time()
+        live.window.publish(plan, live.state["model_version"] or "", live.versions)
     if annotators >= TEAM:  # rounds would follow each other with no gap, and their writes would slow everyone
         live.rest_until = time.time() + min(4 * (time.time() - began), LONGEST_REST)
     if live.window.order:
