@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -225,7 +226,8 @@ def chromium():
 def log_in(browser, site, **options):
     """A page that is logged in to Label Studio as its admin, and can reach only this machine."""
     page = browser.new_context(**options).new_page()
-    page.route(lambda url: "//127.0.0.1" not in url or "/heidi-tips" in url, lambda route: route.abort())
+    # A pattern, not a function: that would hold every request for as long as the test is busy outside Playwright.
+    page.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])|/heidi-tips"), lambda route: route.abort())
     page.set_default_timeout(60_000)
     page.goto(f"{site.url}/user/login/")
     page.fill("#email", site.local.email)
