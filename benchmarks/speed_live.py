@@ -19,6 +19,7 @@ from timing import row, timed, within
 
 BROWSER_PAUSE = 0.3  # between Submit and the request for the next task
 READING = 0.5
+TURN = 10  # labels
 
 
 def annotate(project, count, server=None):
@@ -37,6 +38,21 @@ def annotate(project, count, server=None):
             reordering.append(record.get("status")["round"]["at"] - pressed)
         time.sleep(READING * np.random.default_rng(number).uniform(1, 2))
     return asking, submitting, reordering
+
+
+def _in_turns(twin, project, server, labels):
+    """`annotate` on a twin project with the server frozen, and on ours. In turns, since the machine's pace drifts."""
+    alone, beside = [], []
+    for _ in range(labels // TURN):
+        family = server.family()
+        for process in family:
+            process.suspend()
+        alone.append(annotate(twin, TURN)[:2])
+        for process in family:
+            process.resume()
+        time.sleep(READING)
+        beside.append(annotate(project, TURN, server))
+    return np.hstack(alone), np.hstack(beside)
 
 
 def linked_texts(count):
@@ -61,21 +77,15 @@ def project_rows(site, server, count, labels):
     tasks = linked_texts(count + 100)
     project, limit = site.project(tasks[:count]), 1 if count <= 10_000 else 2
     reading = timed(lambda: sum(1 for _ in project.tasks("id,data")))
-    alone = annotate(project, labels)
-    project.lock_errors = 0
     connecting = timed(lambda: server.connect(project, link_to=["cites"]))
     server.caught_up(project)
-    beside = annotate(project, labels, server)
+    alone, beside = _in_turns(site.project(tasks[:count]), project, server, labels)
     size, errors = f"{count:,} tasks", project.lock_errors
-    server.stop()
-    unattended = annotate(project, 30)  # what Label Studio itself takes to serve a window
-    server.start()
-    server.caught_up(project, 2 * labels + 30, seconds=300)
     rows = [within(f"Submit to new order, median, {size}, polling", limit, np.median(beside[2]))]
-    for name, *times in zip(("next task", "Submit"), alone, beside, unattended):
-        plain, ours, windowed = (1000 * np.percentile(each, 95) for each in times)
+    for name, *times in zip(("next task", "Submit"), alone, beside):
+        plain, ours = (1000 * np.percentile(each, 95) for each in times)
         what, met = f"{name}, 95th percentile, {size}", ours < 1.2 * plain and not errors
-        peer = f"without graphcue {plain:.0f} ms; with its window but no server {windowed:.0f} ms"
+        peer = f"without graphcue {plain:.0f} ms"
         rows.append(
             row(what, "under +20%, no errors", f"{ours:.0f} ms ({ours / plain - 1:+.0%}), {errors} errors", met, peer)
         )

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from graphcue import files
 from graphcue.cli import app
 from graphcue.demo.debate import debate
 from graphcue.errors import GraphcueError
@@ -37,6 +38,7 @@ SAVED = {
     "lines.jsonl": text(TASKS.to_json(orient="records", lines=True) + "\n\n"),
     "studio.json": text(json.dumps([{"data": row} for row in json.loads(TASKS.to_json(orient="records"))])),
     "table.parquet": TASKS.to_parquet,
+    "id as index.parquet": lambda path: TASKS.set_index("id").to_parquet(path, index=True),
 }
 
 
@@ -74,7 +76,12 @@ def test_a_bad_file_is_refused_with_its_cause(name, content, cause):
         parse_table(content, name, ["id"], most_bytes=2**20)
 
 
-def test_long_ids_stay_exact_beside_gaps(tmp_path):
+def test_long_ids_stay_exact_beside_gaps(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "PARQUET_ROWS", 1)
     (tmp_path / "a.jsonl").write_text('{"id": 1, "to": 1234567890123456789}\n{"id": 2, "to": null}')
     pd.DataFrame({"id": [1, 2], "to": pd.array([1234567890123456789, None])}).to_parquet(tmp_path / "a.parquet")
     assert {read_table(path)["to"][0] for path in tmp_path.iterdir()} == {1234567890123456789}
+
+
+def test_a_parquet_file_with_no_rows_keeps_its_columns():
+    assert list(parse_table(TASKS[:0].to_parquet(), "a.parquet", ["id"]).columns) == list(TASKS.columns)

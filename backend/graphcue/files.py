@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pydantic_core import from_json  # quick, and unlike orjson it takes the NaN that Python writes
 
 from graphcue.core.keys import is_missing
@@ -19,6 +21,7 @@ from graphcue.settings import match_field
 MAX_BYTES = 4 * 2**30  # after unpacking
 MAX_UPLOAD_BYTES = 2**30  # the same, for files that a server takes
 HEADER_WITHIN = 50  # lines
+PARQUET_ROWS = 10_000
 SEPARATORS = ",;\t|"
 TOTALS = ("total", "totals", "grand total")
 LINK_COLUMNS = ("source", "target")
@@ -71,11 +74,19 @@ def _unpacked_size(content: bytes) -> int:
 
 def _parser(content: bytes, name: str) -> Callable[[bytes, list[str]], pd.DataFrame]:
     if content.startswith(b"PAR1"):
-        return lambda content, _: pd.read_parquet(BytesIO(content), dtype_backend="numpy_nullable")
+        return _parquet
     if content.startswith(b"PK\x03\x04"):
         return _spreadsheet
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     return _records if suffix in (".json", ".jsonl", ".ndjson") else _delimited
+
+
+def _parquet(content: bytes, needs: list[str]) -> pd.DataFrame:
+    """In batches: decoding a column of vectors whole takes four times its size."""
+    file = pq.ParquetFile(pa.BufferReader(content))
+    batches = file.iter_batches(PARQUET_ROWS) if file.metadata.num_rows else [file.read()]
+    options = {"integer_object_nulls": True, "ignore_metadata": True}  # long ids stay exact, and an index is a column
+    return pd.concat([batch.to_pandas(**options) for batch in batches], ignore_index=True)
 
 
 def _text(content: bytes) -> str:

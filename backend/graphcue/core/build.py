@@ -148,7 +148,7 @@ class _Builder:
             "unmatched_examples": self.unmatched[:5],
             "self_links": sum(int((a == b).sum()) for a, b, _ in self.pairs.values()),
             "empty_texts": (content.texts or []).count(""),
-            "missing_numbers": content.missing_numbers,
+            "missing_numbers": 0 if content.numbers is None else content.missing_numbers,
         }
         graph.findings |= findings
         return graph

@@ -6,12 +6,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
 
 from graphcue.core import fields
 from graphcue.core.arrays import Array, Sparse, principal_axes, unit_rows
-from graphcue.core.threads import product
+from graphcue.core.threads import multiplier
 from graphcue.settings import Settings, match_field
 
 TOPICS = 192
@@ -44,9 +43,9 @@ def content_fields(tasks: pd.DataFrame, settings: Settings, kind: str) -> list[s
 class Content:
     count: int
     texts: list[str] | None = None
-    numbers: Array | None = None
+    features: pd.DataFrame | None = None  # the columns that hold numbers
     embeddings: dict[str, Array] = field(default_factory=dict)
-    missing_numbers: int = 0
+    missing_numbers: int = 0  # known once `numbers` has been read
 
     @classmethod
     def read(cls, tasks: pd.DataFrame, settings: Settings) -> "Content":
@@ -54,12 +53,17 @@ class Content:
         if names := content_fields(tasks, settings, "text"):
             content.texts = fields.texts(tasks, names)
         if len(tasks) and (names := content_fields(tasks, settings, "features")):
-            parts = [fields.numbers(tasks, name) for name in names]
-            content.numbers = parts[0].copy() if not parts[0].flags.writeable else parts[0]
-            if len(parts) > 1:
-                content.numbers = np.hstack(parts)
-            content.missing_numbers = _standardise(content.numbers)
+            content.features = pd.DataFrame({name: fields.column(tasks, name) for name in names}, copy=False)
         return content
+
+    @cached_property
+    def numbers(self) -> Array | None:
+        if self.features is None:
+            return None
+        parts = [fields.numbers(self.features, name) for name in self.features.columns]
+        numbers = np.hstack(parts) if len(parts) > 1 else np.require(parts[0], requirements=["WRITEABLE", "OWNDATA"])
+        self.missing_numbers = _standardise(numbers)
+        return numbers
 
     @property
     def vectors(self) -> dict[str, Array]:
@@ -88,6 +92,14 @@ class Content:
             parts[name] = points @ principal_axes(points, TOPICS)[0] if points.shape[1] > TOPICS else points
         return {name: points for name, points in parts.items() if points.any()}
 
+    def take_parts(self) -> dict[str, Array]:
+        """`parts`, which this then forgets, with any long vectors: they are most of a large graph's memory."""
+        parts = self.parts
+        del self.parts
+        if self.numbers is not None and self.numbers.shape[1] > TOPICS:
+            del self.numbers
+        return parts
+
     @cached_property
     def dense(self) -> Array | None:
         """All the content in one matrix, each kind with equal say. Numbers alone stay as they are."""
@@ -112,16 +124,16 @@ def _standardise(numbers: Array) -> int:
 def _topics(tfidf: Sparse) -> Array:
     """Latent semantic analysis by subspace iteration."""
     rows = tfidf[:: max(1, tfidf.shape[0] // FIT_ROWS)]
-    return product(tfidf, right_singular_vectors(rows, TOPICS))
+    return multiplier(tfidf)(right_singular_vectors(rows, TOPICS))
 
 
 def right_singular_vectors(matrix: Sparse, count: int, steps: int = 5) -> Array:
     width = min(count + 16, *matrix.shape)
-    transposed = sp.csr_array(matrix.T)
+    forth, back = multiplier(matrix), multiplier(Sparse(matrix.T))
     basis = np.random.default_rng(0).standard_normal((matrix.shape[1], width), np.float32)
     for _ in range(steps):
-        basis = orthonormal(product(transposed, product(matrix, basis)))
-    return basis @ principal_axes(product(matrix, basis), count)[0]
+        basis = orthonormal(back(forth(basis)))
+    return basis @ principal_axes(forth(basis), count)[0]
 
 
 def orthonormal(basis: Array) -> Array:

@@ -6,7 +6,9 @@ import scipy.sparse as sp
 from graphcue.core.arrays import Array, Sparse, principal_axes, unit_rows
 from graphcue.core.content import orthonormal
 from graphcue.core.graph import Graph
-from graphcue.core.threads import product
+from graphcue.core.threads import multiplier
+
+LAZINESS = 0.5  # added to all eigenvalues, which damps the negative ones
 
 
 def strength(adjacency: Sparse) -> Array:
@@ -45,9 +47,9 @@ def padded(values: Array, n_nodes: int) -> Array:
 def diffuse(walk: Sparse, values: Array, restart: float, steps: int) -> Array:
     """Personalised PageRank of the tasks' values, by power iteration, for every node."""
     start = padded(values, walk.shape[0]) * np.float32(restart)
-    onward, spread = walk * np.float32(1 - restart), start
+    onward, spread = multiplier(walk * np.float32(1 - restart)), start
     for _ in range(steps - 1):
-        spread = product(onward, spread)
+        spread = onward(spread)
         spread += start
     return spread
 
@@ -55,13 +57,13 @@ def diffuse(walk: Sparse, values: Array, restart: float, steps: int) -> Array:
 def eigenvectors(walk: Sparse, count: int, steps: int, seed: int = 0) -> tuple[Array, Array]:
     """The smoothest patterns on a graph: the top eigenvalues and eigenvectors of a symmetric walk matrix."""
     basis = np.random.default_rng(seed).standard_normal((walk.shape[0], min(count + 16, walk.shape[0])), np.float32)
-    lazy = walk + 0.5 * sp.eye_array(walk.shape[0], dtype=np.float32, format="csr")  # damps the negative eigenvalues
+    lazy = multiplier(walk + LAZINESS * sp.eye_array(walk.shape[0], dtype=np.float32, format="csr"))
     for step in range(steps):
-        basis = product(lazy, basis)
+        basis = lazy(basis)
         if step % 3 == 2 or step == steps - 1:
             basis = orthonormal(basis)
-    values, axes = np.linalg.eigh(basis.T @ product(walk, basis))
-    return values[::-1][:count], basis @ axes[:, ::-1][:, :count]
+    values, axes = np.linalg.eigh(basis.T @ lazy(basis))
+    return values[::-1][:count] - LAZINESS, basis @ axes[:, ::-1][:, :count]
 
 
 def node_inputs(graph: Graph) -> Array:
@@ -74,6 +76,6 @@ def node_inputs(graph: Graph) -> Array:
 
 def propagated(graph: Graph) -> Array:
     """Inputs after two GCN steps with no weights: FeatProp's representation, and GRAIL's direct embedding."""
-    walk = normalised(graph.adjacency)
-    points = product(walk, product(walk, graph.derived(node_inputs)))[: graph.n_tasks]
+    step = multiplier(normalised(graph.adjacency))
+    points = step(step(graph.derived(node_inputs)))[: graph.n_tasks]
     return unit_rows(points @ principal_axes(points, 64)[0] if points.shape[1] > 64 else points)

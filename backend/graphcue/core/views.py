@@ -11,7 +11,7 @@ from graphcue.core.clustering import neighbours
 from graphcue.core.content import Content
 from graphcue.core.graph import NEIGHBOURS, Graph, symmetric
 from graphcue.core.propagation import averaging, eigenvectors, normalised, padded, strength
-from graphcue.core.threads import product
+from graphcue.core.threads import multiplier
 
 SIMILAR, POSITION, DEGREE, CONSENSUS = "similar tasks", "position in the graph", "number of links", "consensus"
 #: Trust before any label. The kinds of content share theirs, and so do the kinds of link.
@@ -50,7 +50,6 @@ def link_view(kind: str) -> str:
 def encode(graph: Graph, classes: int) -> Views:
     width = {name: min(max(least, 2 * classes), 256) for name, least in WIDTH.items()}
     found = {name: (view, PRIOR["content"] * say) for name, view, say in _own(graph.content, width["content"])}
-    vars(graph.content).pop("parts")  # a large cache, which only other methods would read again
     similar, content = Sparse(graph.given.shape, dtype=np.float32), None
     if found:
         content = centred(_joined(found, max(96, width["links"]), undo=True))
@@ -90,11 +89,11 @@ def centred(points: Array) -> Array:
 
 def _own(content: Content, width: int) -> Iterator[tuple[str, Array, float]]:
     """Each kind of content, with its share of the say."""
-    says = {
-        name: WORDS_BESIDE_MEANING if name == "words" and "meaning" in content.parts else 1 for name in content.parts
-    }
-    for name, part in content.parts.items():
-        points = centred(_waves(part) if name == "numbers" and part.shape[1] <= FEW_NUMBERS else part)
+    parts = content.take_parts()
+    says = {name: WORDS_BESIDE_MEANING if name == "words" and "meaning" in parts else 1 for name in parts}
+    for name in says:
+        points = parts.pop(name)
+        points = centred(_waves(points) if name == "numbers" and points.shape[1] <= FEW_NUMBERS else points)
         axes, sizes = principal_axes(points, width)
         yield name, centred(points @ (axes * sizes**0.4)), says[name] / sum(says.values())
 
@@ -136,10 +135,10 @@ def _shaped(points: Array, classes: int, width: int, fall: float = FALL) -> Arra
 
 def _spread(links: Sparse, content: Array, first: int, last: int) -> Array:
     """The content that walks of `first` to `last` steps reach, the longer ones counting less."""
-    walk, total = normalised(links) * np.float32(ONWARD), np.zeros_like(content)
+    walk, total = multiplier(normalised(links) * np.float32(ONWARD)), np.zeros_like(content)
     reached = padded(content, links.shape[0])
     for step in range(1, last + 1):
-        reached = product(walk, reached)
+        reached = walk(reached)
         if step >= first:
             total += reached[: len(content)]
     return total

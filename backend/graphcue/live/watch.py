@@ -29,7 +29,7 @@ class Watch:
 
     def __init__(self, env: Environment, studio: Studio, record: Record) -> None:
         self.env, self.record, self.project = env, record, Project(studio, record.id)
-        self.next_look = self._next_close_look = 0.0
+        self.next_look = self._next_close_look = self._last_cost = 0.0
         self._changed = time.time()
         self._seen: dict[str, Any] = {}
 
@@ -64,7 +64,9 @@ class Watch:
             versions, backends = self.project.models()
             boxes = [(one["id"], one["extra_params"]) for one in backends]
             seen |= {"change": self.project.last_change(), "boxes": boxes, "active": versions.get(published)}
-            self._next_close_look = began + max(CLOSE_LOOK_SECONDS, (time.time() - began) / CLOSE_LOOK_SHARE)
+            # The lesser of two, so that one stall of Label Studio does not leave edits unseen for minutes.
+            before, self._last_cost = self._last_cost, time.time() - began
+            self._next_close_look = began + max(CLOSE_LOOK_SECONDS, min(before, self._last_cost) / CLOSE_LOOK_SHARE)
         return seen
 
 

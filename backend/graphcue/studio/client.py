@@ -15,7 +15,7 @@ import orjson
 from graphcue.environment import Environment
 from graphcue.errors import GraphcueError
 
-PAGE = 5000
+PAGE = 2000  # tasks; longer pages are read no faster, and hold annotators up for longer
 PAUSES = (0.05, 0.2, 0.5, 1.5)  # between tries
 Json = dict[str, Any]
 NEW_TOKEN = "Make a personal access token under Account & Settings and put it in LABEL_STUDIO_API_KEY."
