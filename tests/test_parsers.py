@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphcue.core.content import words
 from graphcue.core.days import date_of, days_of
 from graphcue.core.fields import numbers
 from graphcue.core.keys import key_of, keys_in
+from graphcue.core.words import vectoriser, words
 from graphcue.errors import GraphcueError
 from graphcue.live.tables import answer_of
 from graphcue.settings import Settings, parse_box
@@ -188,3 +188,9 @@ def test_the_box_takes_json_or_pairs():
     ]:
         with pytest.raises(GraphcueError, match=cause):
             Settings.of(parse_box(box))
+
+
+def test_negation_tone_and_stems_are_kept_and_a_word_in_every_text_counts_for_nothing():
+    assert words("Not refunded?! :( 😡") == ["not", "refunded", "?", "!", ":(", "😡", "refun"]
+    rows = vectoriser().fit_transform(["the cat", "the cat", "the dog", "the dog"])
+    assert (rows @ rows.T).toarray()[0].round(3).tolist() == [1, 1, 0, 0]

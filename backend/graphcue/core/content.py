@@ -1,36 +1,20 @@
 """What tasks say, as numbers: TF-IDF for text, standardised numbers, and pretrained embeddings."""
 
-import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
+from sklearn.pipeline import Pipeline
 
-from graphcue.core import fields
+from graphcue.core import fields, words
 from graphcue.core.arrays import Array, Sparse, principal_axes, unit_rows
 from graphcue.core.threads import multiplier
 from graphcue.settings import Settings, match_field
 
 TOPICS = 192
-MAX_WORDS = 50_000
-FIT_ROWS = 50_000  # vocabulary and topics are learned on at most this many texts
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
-WORD = re.compile(r"[\w\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff]{2,}")  # \w leaves out vowel marks
+FIT_ROWS = 50_000  # topics are learned on at most this many texts
 USUAL_COLUMNS = {"text": ("text", "tokens"), "image": ("image",), "features": ("features",)}
-
-
-def words(text: str) -> list[str]:
-    """Words, and for scripts without spaces each character and each pair of them."""
-    text = text.lower()
-    pieces: list[str] = []
-    if not text.isascii():
-        for run in UNSPACED_RUN.findall(text):
-            pieces += [*run, *(run[start : start + 2] for start in range(len(run) - 1))]
-        text = UNSPACED_RUN.sub(" ", text)
-    return [word for word in WORD.findall(text) if word not in ENGLISH_STOP_WORDS] + pieces
 
 
 def content_fields(tasks: pd.DataFrame, settings: Settings, kind: str) -> list[str]:
@@ -71,9 +55,9 @@ class Content:
         return self.embeddings if self.numbers is None else {"numbers": self.numbers, **self.embeddings}
 
     @cached_property
-    def vectoriser(self) -> TfidfVectorizer:
+    def vectoriser(self) -> Pipeline:
         """Fitted once `tfidf` has been read."""
-        return TfidfVectorizer(analyzer=words, min_df=2, max_features=MAX_WORDS, sublinear_tf=True, dtype=np.float32)
+        return words.vectoriser()
 
     @cached_property
     def tfidf(self) -> Sparse | None:

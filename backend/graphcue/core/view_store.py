@@ -17,7 +17,7 @@ from graphcue.core.propagation import averaging
 from graphcue.core.views import Views, encode
 
 log = logging.getLogger(__name__)
-VERSION = 1  # raise it when the encoder changes
+VERSION = 2  # raise it when the encoder changes
 FOLD_FROM = 10_000  # tasks; a smaller graph is encoded afresh in about a second
 MOST_DRIFT, MOST_NEW, LIKEST = 0.05, 2000, 5
 

@@ -18,7 +18,7 @@ SIMILAR, POSITION, DEGREE, CONSENSUS = "similar tasks", "position in the graph",
 PRIOR = {"content": 0.25, "links": 0.7, SIMILAR: 0.1, POSITION: 0.17, DEGREE: 0.02, CONSENSUS: 0.8}
 #: A view's columns. With many classes it is wider.
 WIDTH = {"content": 128, "links": 48, SIMILAR: 32, POSITION: 48, CONSENSUS: 24}
-WORDS_BESIDE_MEANING = 0.1  # a pretrained model knows more of a text than its word counts do
+LONG_TEXT = 120  # distinct words; of a shorter text, a pretrained model knows more than its word counts do
 SIMILAR_IN_LINKS, SIMILAR_IN_POSITION = 0.05, 0.15  # the weight of a content neighbour, where a link weighs 1
 STEPS, ONWARD = 12, 0.9
 FEW_NUMBERS = 16
@@ -90,7 +90,9 @@ def centred(points: Array) -> Array:
 def _own(content: Content, width: int) -> Iterator[tuple[str, Array, float]]:
     """Each kind of content, with its share of the say."""
     parts = content.take_parts()
-    says = {name: WORDS_BESIDE_MEANING if name == "words" and "meaning" in parts else 1 for name in parts}
+    says = dict.fromkeys(parts, 1.0)
+    if content.tfidf is not None and {"words", "meaning"} <= says.keys():
+        says["words"] = min(content.tfidf.nnz / content.count / LONG_TEXT, 1)
     for name in says:
         points = parts.pop(name)
         points = centred(_waves(points) if name == "numbers" and points.shape[1] <= FEW_NUMBERS else points)
