@@ -22,14 +22,16 @@ class Ranking:
     audited: list[int]  # the picks that are audits
     guesses: Guesses
     size: int  # of the window
+    people: int  # at work
+    last_submit: float
 
     @classmethod
     def of(cls, live: LiveProject, settings: Settings, new_answers: int) -> "Ranking":
-        people = history.at_work(live)[0]
+        people, last_submit = history.at_work(live)
         spare = 3 * new_answers if people >= TEAM else 0  # a team answers many tasks during one round and its rest
         size = max(settings.window, 4 * people + min(spare, MOST_SPARE))
         if settings.limited:  # each question costs a person something, so none is spent on an audit
-            return cls(limits.choose(live, size), [], Guesses.of(live), size)
+            return cls(limits.choose(live, size), [], Guesses.of(live), size, people, last_submit)
         closed = live.mirror.answered - live.taught.keys()
         among = live.learner.pool.ids.difference(list(closed)) if closed else None
         audits.teach_wanted(live, among)
@@ -37,14 +39,14 @@ class Ranking:
         audited = [pick.id for pick in due]
         others = [pick for pick in live.learner.explain(size, among, live.now) if pick.id not in audited]
         urgent = sum(pick.urgent for pick in others)
-        return cls([*others[:urgent], *due, *others[urgent:]][:size], audited, Guesses.of(live), size)
+        picks = [*others[:urgent], *due, *others[urgent:]][:size]
+        return cls(picks, audited, Guesses.of(live), size, people, last_submit)
 
 
 def publish(live: LiveProject, settings: Settings, ranking: Ranking, number: int, new_answers: int | None) -> None:
     """`new_answers` is None where more than answers has changed, so that all the window must be put in order."""
-    tasks, guesses = live.mirror.tasks, ranking.guesses
-    annotators, last_submit = history.at_work(live)
-    time.sleep(min(max(last_submit + QUIET_SECONDS - time.time(), 0), QUIET_SECONDS))
+    tasks, guesses, annotators = live.mirror.tasks, ranking.guesses, ranking.people
+    time.sleep(min(max(ranking.last_submit + QUIET_SECONDS - time.time(), 0), QUIET_SECONDS))
     if settings.limited:
         limits.let_out(live, settings, ranking.picks)
         order = limits.open_tasks(live)

@@ -8,9 +8,8 @@ import numpy as np
 
 from graphcue.core.arrays import Array
 from graphcue.errors import GraphcueError
-from graphcue.settings import Settings
 from graphcue.simulate.pool import Labeled, replay
-from graphcue.simulate.runs import run_all
+from graphcue.simulate.runs import run_seeds
 from graphcue.simulate.verdict import method_name, recommend
 
 PAPER_BUDGETS = (5, 10, 15, 20, 30)
@@ -37,12 +36,9 @@ def compare(
     journal: Path | None = None,
 ) -> dict[str, Any]:
     """`plan` holds the arguments of `replay`. Each model among the methods needs the strategy random too."""
-    first = Settings.of(settings).seed
-    jobs = [plan | {"settings": method | {"seed": first + seed}} for method in methods for seed in range(seeds)]
-    runs = run_all(replay, data, settings, jobs, executor, journal)
+    jobs = [plan | {"settings": method} for method in methods]
     found: dict[str, dict[str, Any]] = {}
-    for place, method in enumerate(methods):
-        own = runs[place * seeds : (place + 1) * seeds]
+    for method, own in zip(methods, run_seeds(replay, data, settings, jobs, seeds, executor, journal)):
         found[method_name(method)] = method | {key: [run[key] for run in own] for key in (*SCORES, "asked")}
         found[method_name(method)]["seconds_a_round"] = float(np.median([run["seconds_a_round"] for run in own]))
     for one in found.values():

@@ -26,6 +26,22 @@ IN_FLIGHT = 64  # each job carries the data, which a cluster's scheduler holds u
 _loaded: dict[str, tuple[Learner, pd.Series]] = {}  # in a worker: the latest data set, with its graph
 
 
+def run_seeds(
+    work: Work,
+    data: Labeled,
+    settings: dict[str, Any],
+    jobs: Sequence[Job],
+    seeds: int,
+    executor: Executor,
+    journal: Path | None,
+) -> list[list[dict[str, Any]]]:
+    """For each job, its runs with this many seeds, counted from the one in `settings`."""
+    first = Settings.of(settings).seed
+    seeded = [job | {"settings": job["settings"] | {"seed": first + seed}} for job in jobs for seed in range(seeds)]
+    runs = run_all(work, data, settings, seeded, executor, journal)
+    return [runs[start : start + seeds] for start in range(0, len(runs), seeds)]
+
+
 def run_all(
     work: Work, data: Labeled, settings: dict[str, Any], jobs: Sequence[Job], executor: Executor, journal: Path | None
 ) -> list[dict[str, Any]]:

@@ -14,9 +14,8 @@ from graphcue.core.burden_metrics import days_asked
 from graphcue.core.graph import Graph
 from graphcue.core.metrics import METRICS, cpi
 from graphcue.errors import GraphcueError
-from graphcue.settings import Settings
 from graphcue.simulate.pool import Labeled
-from graphcue.simulate.runs import run_all
+from graphcue.simulate.runs import run_seeds
 from graphcue.simulate.stream import GROUPS, replay_days
 from graphcue.simulate.verdict import method_name, recommend
 
@@ -47,22 +46,18 @@ def study(
     if not (settings.get("subject") and settings.get("time")):
         raise GraphcueError("A day-by-day run needs the settings subject and time.")
     settings = settings | {"strategy": "random"}  # each method has its own
-    first, jobs = Settings.of(settings).seed, []
+    jobs = []
     for method in methods:
         ask = method["strategy"] != NO_QUESTIONS
-        own = method if ask else method | {"strategy": "random"}
-        jobs += [plan | {"ask": ask, "settings": own | {"seed": first + seed}} for seed in range(bootstraps)]
-    runs = run_all(replay_days, data, settings, jobs, executor, journal)
+        jobs.append(plan | {"ask": ask, "settings": method if ask else method | {"strategy": "random"}})
+    runs = run_seeds(replay_days, data, settings, jobs, bootstraps, executor, journal)
     central = subject_centralities(data.learner(**settings | {"embeddings": "off"}).round().graph)
-    found = {
-        method_name(method): method | _summary(runs[place * bootstraps : (place + 1) * bootstraps], central)
-        for place, method in enumerate(methods)
-    }
+    found = {method_name(method): method | _summary(own, central) for method, own in zip(methods, runs)}
     baselines = [method_name(methods[0] | {"strategy": name}) for name in ("random", NO_QUESTIONS)]
     scores = {name: one["cpi"]["unqueried"]["macro_f1"] for name, one in found.items()}
     baseline = next(name for name in [*baselines, *found] if name in found)
     line = recommend(scores, baseline, "macro-F1 CPI on those not asked")
-    about = {"bootstraps": bootstraps, "settings": settings, "days": runs[0]["days"]}
+    about = {"bootstraps": bootstraps, "settings": settings, "days": runs[0][0]["days"]}
     return plan | about | {"methods": found, "recommendation": line}
 
 
