@@ -61,6 +61,17 @@ def test_a_rare_class_is_found_early():
     assert set(learner.query(12)) & set(rare["id"])  # random picks would miss it seven times in ten
 
 
+def test_rare_classes_that_the_links_do_not_show_are_sought_in_the_content():
+    def classes_found(seed):
+        tasks, links = planted(900, seed=seed, degree=10, signal=0.1)
+        vectors, rare = np.stack(tasks["features"]), np.arange(60) // 20
+        vectors[:60] = 0.3 * vectors[:60] + np.random.default_rng(seed).standard_normal((3, 16))[rare]
+        data = Labeled.of(tasks.assign(features=list(vectors), label=np.r_[3 + rare, tasks["label"][60:]]), links)
+        return data.truth[replay(data.learner(), data.truth, [12], 6)["asked"]].nunique()
+
+    assert np.mean([classes_found(seed) for seed in range(8)]) > 5.3  # of 6; it is 5.0 without the search
+
+
 def test_copies_do_not_fill_the_window():
     tasks = debate(300)
     first = Learner(tasks, classes=["for", "against"], link_by=["shared_by"], embeddings="off").query(1)

@@ -39,6 +39,11 @@ class Views:
         """A factor for each column, such that the product of two rows is the views' likeness in this mix."""
         return np.repeat(np.sqrt(mix), self.widths).astype(np.float32)
 
+    def content_mix(self) -> Array:
+        """The prior mix of the views that owe nothing to links. They come first, and end with the similar tasks."""
+        mix = self.prior * (np.arange(len(self.names)) <= self.names.index(SIMILAR))
+        return np.asarray(mix / mix.sum())
+
     def apart(self, tasks: Array) -> list[Array]:
         return np.split(self.points[tasks], np.cumsum(self.widths)[:-1], axis=1)
 

@@ -9,11 +9,13 @@ from graphcue.core.models.auto import Auto as AutoModel
 from graphcue.core.round import Round
 from graphcue.core.strategies.base import Strategy
 from graphcue.core.threads import on_one_thread
+from graphcue.core.views import SIMILAR
 
 SCREENED, WORKING, NEAREST_LABELS = 4000, 800, 500
 SLIDE = 20  # in a large pool, each label moves the screened part on by this many tasks
 LOCALITY, NOISE = 1.8, 0.15  # of the Gaussian process
 SOFTER = 0.65  # see `_doubt`
+SEARCH_UNTIL = 4  # labels a class; a class that is still missing then may not be there at all
 OWN_DOUBT = 0.6  # a task's appeal grows with its own doubt, to this power
 
 
@@ -34,7 +36,8 @@ class Auto(Strategy):
         order = top(priority, size + 1)
         kept = np.union1d(order[:size], np.flatnonzero(askable)[top(priority[askable], size)])
         weight = np.maximum(doubt[kept], priority[order[-1]] if len(order) > size else 0)
-        covariance, nearest = _covariance(rows[kept] * model.scale, model.embed(state.labels.tasks))
+        scale = model.views.scale(model.views.content_mix()) if _classes_are_hiding(state, model) else model.scale
+        covariance, nearest = _covariance(rows[kept] * scale, model.views.points[state.labels.tasks] * scale)
         appeal = np.where(askable[kept], doubt[kept] ** OWN_DOUBT, -np.inf)
         picks = _greedy(covariance, weight.astype(np.float32), appeal, count)
         unlike = nearest < np.median(nearest) - nearest.std()
@@ -52,6 +55,13 @@ class Auto(Strategy):
         if _doubt(model, model.logits(tasks, model.views.points[tasks]) / SOFTER)[0] > 0.7:
             return "The model is torn between answers for it, and its label would also settle similar tasks."
         return self.reason
+
+
+def _classes_are_hiding(state: Round, model: AutoModel) -> bool:
+    """Where the graph's main groups have been asked and several classes still have no label, links do not show them."""
+    labels, missing = state.labels, (state.labels.targets.sum(0) == 0).sum()
+    searching = missing > 1 and labels.n_classes <= len(labels) < SEARCH_UNTIL * labels.n_classes
+    return bool(searching and state.graph.links and SIMILAR in model.views.names)
 
 
 def _draws(graph: Graph, seed: int) -> tuple[Array, Array]:
