@@ -7,11 +7,10 @@ from graphcue.core.learner import Pick
 from graphcue.live import audits, history, limits
 from graphcue.live.outcome import Guesses
 from graphcue.live.project import LiveProject
+from graphcue.live.watch import NEXT_SECONDS
 from graphcue.settings import Settings
 from graphcue.studio.window import Plan
 
-# The browser asks for the next task 0.3 s after Submit. On SQLite that request fails if it meets a write of ours.
-QUIET_SECONDS = 0.45
 TEAM, LONGEST_REST = 4, 5  # people; seconds
 MOST_SPARE = 270  # tasks
 
@@ -46,7 +45,8 @@ class Ranking:
 def publish(live: LiveProject, settings: Settings, ranking: Ranking, number: int, new_answers: int | None) -> None:
     """`new_answers` is None where more than answers has changed, so that all the window must be put in order."""
     tasks, guesses, annotators = live.mirror.tasks, ranking.guesses, ranking.people
-    time.sleep(min(max(ranking.last_submit + QUIET_SECONDS - time.time(), 0), QUIET_SECONDS))
+    # On SQLite the request for the next task fails if it meets a write of ours.
+    time.sleep(min(max(ranking.last_submit + NEXT_SECONDS - time.time(), 0), NEXT_SECONDS))
     if settings.limited:
         limits.let_out(live, settings, ranking.picks)
         order = limits.open_tasks(live)

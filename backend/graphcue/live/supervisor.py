@@ -69,8 +69,8 @@ class Supervisor:
             try:
                 self._collect()
                 self._dispatch()
+                self._watch()
                 if time.time() - checked > 0.1:
-                    self._watch()
                     also()
                     checked = time.time()
             except (sqlite3.Error, OSError) as error:  # a full disk, say: go on as soon as it is mended

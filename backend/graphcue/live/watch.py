@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import deque
 from typing import Any
 
 from graphcue import clock
@@ -13,7 +14,10 @@ from graphcue.studio.client import Project, Studio, where
 
 log = logging.getLogger(__name__)
 RANKING = "Ranking"  # the step in which a user's strategy or model may hang
-BUSY_PAUSE, QUIET_PAUSE = 0.4, 1.5  # seconds between looks
+BUSY_PAUSE, QUIET_PAUSE = 0.18, 1.5  # seconds between looks
+#: After Submit, the browser asks for the next task in 0.3 s and has it by this time. Our requests keep out of its way.
+NEXT_SECONDS = 0.45
+QUICK_UP_TO = 30_000  # tasks: a round that starts at a busy look has read such a project before the browser asks
 LOOKS_A_SECOND = 10  # at most, over all projects, or polling alone would keep Label Studio busy
 BUSY_SECONDS = 600  # after a change, people are probably labeling
 CLOSE_LOOK_SECONDS, CLOSE_LOOK_SHARE = 2, 0.02  # a close look is dearer: it takes at most this share of the time
@@ -29,7 +33,8 @@ class Watch:
 
     def __init__(self, env: Environment, studio: Studio, record: Record) -> None:
         self.env, self.record, self.project = env, record, Project(studio, record.id)
-        self.next_look = self._next_close_look = self._last_cost = 0.0
+        self.next_look = self._looked_closely = 0.0
+        self._costs = deque([0.0], maxlen=2)  # of the latest close looks, in seconds
         self._changed = time.time()
         self._seen: dict[str, Any] = {}
 
@@ -40,11 +45,14 @@ class Watch:
                 seen: dict[str, Any] = {"expired": leaving < time.time()}
             else:
                 seen = self._look()
-            if seen != self._seen:
+            changed, slow = seen != self._seen, (seen.get("state", {}).get("task_number") or 0) > QUICK_UP_TO
+            if changed:
                 self._seen, self._changed = seen, time.time()
+                time.sleep(NEXT_SECONDS if slow else 0)
                 record.want()
+                self._looked_closely = time.time()  # the round sees all that a close look would
             if time.time() - self._changed < BUSY_SECONDS and not record.get("backend", {}).get("webhook"):
-                pause = BUSY_PAUSE
+                pause = NEXT_SECONDS if changed or slow else BUSY_PAUSE
         except GraphcueError as error:
             if self._seen.get("error") != str(error):  # a round reports it, and then tries again by itself
                 self._seen = {"error": str(error)}
@@ -60,13 +68,15 @@ class Watch:
         day = (now.astimezone(settings.zone) if now.tzinfo else now).date()
         seen = self._seen | {"state": state, "day": day}
         seen.pop("error", None)
-        if (began := time.time()) >= self._next_close_look:
+        # The lesser of two costs, so that one stall of Label Studio does not leave edits unseen for minutes.
+        if (began := time.time()) >= self._looked_closely + max(
+            CLOSE_LOOK_SECONDS, min(self._costs) / CLOSE_LOOK_SHARE
+        ):
             versions, backends = self.project.models()
             boxes = [(one["id"], one["extra_params"]) for one in backends]
             seen |= {"change": self.project.last_change(), "boxes": boxes, "active": versions.get(published)}
-            # The lesser of two, so that one stall of Label Studio does not leave edits unseen for minutes.
-            before, self._last_cost = self._last_cost, time.time() - began
-            self._next_close_look = began + max(CLOSE_LOOK_SECONDS, min(before, self._last_cost) / CLOSE_LOOK_SHARE)
+            self._costs.append(time.time() - began)
+            self._looked_closely = began
         return seen
 
 
