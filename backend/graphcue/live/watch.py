@@ -48,7 +48,7 @@ class Watch:
             changed, slow = seen != self._seen, (seen.get("state", {}).get("task_number") or 0) > QUICK_UP_TO
             if changed:
                 self._seen, self._changed = seen, time.time()
-                time.sleep(NEXT_SECONDS if slow else 0)
+                time.sleep(NEXT_SECONDS if slow else 0)  # or the round's reads would hold up the next task
                 record.want()
                 self._looked_closely = time.time()  # the round sees all that a close look would
             if time.time() - self._changed < BUSY_SECONDS and not record.get("backend", {}).get("webhook"):
@@ -69,9 +69,8 @@ class Watch:
         seen = self._seen | {"state": state, "day": day}
         seen.pop("error", None)
         # The lesser of two costs, so that one stall of Label Studio does not leave edits unseen for minutes.
-        if (began := time.time()) >= self._looked_closely + max(
-            CLOSE_LOOK_SECONDS, min(self._costs) / CLOSE_LOOK_SHARE
-        ):
+        pause = max(CLOSE_LOOK_SECONDS, min(self._costs) / CLOSE_LOOK_SHARE)
+        if (began := time.time()) >= self._looked_closely + pause:
             versions, backends = self.project.models()
             boxes = [(one["id"], one["extra_params"]) for one in backends]
             seen |= {"change": self.project.last_change(), "boxes": boxes, "active": versions.get(published)}
