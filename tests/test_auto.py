@@ -86,6 +86,22 @@ def test_confidence_is_near_accuracy():
     assert accuracy < 0.95 and confidence[confidence < 1].mean() == pytest.approx(accuracy, abs=0.06)
 
 
+def test_rare_words_vote_but_not_with_a_tasks_own_label():
+    rng = np.random.default_rng(0)
+    classes, cues = rng.choice(["a", "b"], 600), rng.integers(600, size=1800)
+    filler = [" ".join(f"w{word}" for word in rng.integers(150, size=12)) for _ in cues]
+    tasks = pd.DataFrame({"id": range(1800), "text": [f"cue{cue} {words}" for cue, words in zip(cues, filler)]})
+
+    def accuracy_and_confidence(labels):
+        learner = Learner(tasks, classes=["a", "b"], embeddings="off")
+        learner.teach(dict(enumerate(labels[:1200])))
+        proba = learner.predict_proba()[1200:]
+        return (proba.idxmax(axis=1) == labels[1200:]).mean(), proba.max(axis=1).mean()
+
+    assert accuracy_and_confidence(classes[cues])[0] > 0.85
+    assert accuracy_and_confidence(rng.choice(["a", "b"], 1800))[1] < 0.6
+
+
 def test_a_subjects_own_answers_are_remembered():
     days = pd.date_range("2024-03-01", periods=8).strftime("%Y-%m-%d")
     tasks = pd.DataFrame([(f"{who}_{day}", who, day) for day in days for who in range(20)], columns=["id", "who", "on"])

@@ -1,4 +1,4 @@
-"""What the labels right beside a task say: its linked tasks', its likest tasks', and its subject's earlier ones.
+"""What the labels right beside a task say: those of linked and like tasks, of its words, and of its subject.
 
 A linear head on smooth views cannot follow single labels; these votes can. A task never votes for itself, so the
 votes on a labeled task are as honest as those on any other.
@@ -20,6 +20,7 @@ HALF_LIVES = {USUAL: 60.0, RECENT: 2.0}  # days
 FURTHER = ", two steps away"
 REMEMBERED = 20  # answers of one subject
 DENSE_ENOUGH = 0.01  # with a smaller share of the tasks labeled, few have a labeled neighbour
+WORDS_FROM = 300  # labels; before that, the rare words that topics miss have hardly been seen
 
 
 def voters(graph: Graph, similar: Sparse, labeled: Array, targets: Array) -> dict[str, Votes]:
@@ -30,6 +31,8 @@ def voters(graph: Graph, similar: Sparse, labeled: Array, targets: Array) -> dic
         for name, links in kinds.items():
             if links.nnz:
                 found[name], found[name + FURTHER] = _over(links, graph.n_tasks, labeled, ballots)
+    if len(labeled) >= WORDS_FROM and graph.content.tfidf is not None:
+        found["words" + FURTHER] = _by_words(graph.content.tfidf, labeled, ballots[:, :-1])
     if graph.subjects is not None:
         days = np.zeros(graph.n_tasks, np.int64) if graph.days is None else graph.days
         moments = (graph.subjects.astype(np.int64) << 32) + (days - days.min())
@@ -49,6 +52,21 @@ def _over(links: Sparse, tasks: int, labeled: Array, ballots: Array) -> tuple[Vo
     far = links[:tasks] @ (near * thinning[:, None])
     far[labeled] -= ballots * (outgoing.power(2) @ thinning)[:, None]
     return (lambda asked: _mean(near[asked])), (lambda asked: _mean(far[asked]))
+
+
+def _by_words(tfidf: Sparse, labeled: Array, ballots: Array) -> Votes:
+    """Each of a task's words votes with the mean of the other labeled tasks that hold it."""
+    holds = (tfidf[labeled] != 0).astype(np.float32)
+    counts, sums = holds.sum(0), holds.T @ ballots
+    place = np.full(tfidf.shape[0], -1)
+    place[labeled] = np.arange(len(labeled))
+
+    def votes(asked: Array) -> Array:
+        rows, own = tfidf[asked], place[asked] >= 0
+        rows.data /= np.maximum(counts[rows.indices] - np.repeat(own, np.diff(rows.indptr)) + 1, 1)
+        return np.asarray(rows @ sums - ballots[place[asked]] * (own * strength(rows))[:, None])
+
+    return votes
 
 
 def _remembered(moments: Array, labeled: Array, ballots: Array, half_life: float, asked: Array) -> Array:

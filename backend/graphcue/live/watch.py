@@ -47,8 +47,9 @@ class Watch:
                 seen = self._look()
             changed, slow = seen != self._seen, (seen.get("state", {}).get("task_number") or 0) > QUICK_UP_TO
             if changed:
+                if slow and self._seen:  # or the round's reads would hold up the next task
+                    time.sleep(NEXT_SECONDS)
                 self._seen, self._changed = seen, time.time()
-                time.sleep(NEXT_SECONDS if slow else 0)  # or the round's reads would hold up the next task
                 record.want()
                 self._looked_closely = time.time()  # the round sees all that a close look would
             if time.time() - self._changed < BUSY_SECONDS and not record.get("backend", {}).get("webhook"):
