@@ -104,7 +104,7 @@ def test_markup_stays_text_and_the_keyboard_is_enough(site, server, page):
     tasks[MARKUP] = [f"{MARKUP}{number % 20}" for number in range(60)]
     project = site.project(tasks, interface_for(tasks, sorted(set(tasks["label"]))))
     project.change(title="<img src=x> =1+1")
-    server.connect(project, link_by=["shared_by"], subject=MARKUP)
+    server.connect(project, link_by=["shared_by"], subject=MARKUP, audit_share=0)  # an audit is never a suspect
     everything = list(project.tasks("id,data"))
     for task in everything[:45]:
         project.submit(task)
