@@ -70,11 +70,11 @@ def encode(graph: Graph, classes: int) -> Views:
         )
         found[link_view(kind)] = view, PRIOR["links"] / len(graph.links) * _reach(links, graph.n_tasks)
     reach = _reach(graph.given, graph.n_tasks) if graph.links and content is not None else 1
-    if graph.links:
-        joined = graph.given + SIMILAR_IN_POSITION * similar
-        found[POSITION] = _position(joined, graph.n_tasks, classes, width[POSITION]), PRIOR[POSITION] * reach
-        found[DEGREE] = _degrees(graph), PRIOR[DEGREE]
     del content
+    if graph.links:
+        view = _position(graph.given + SIMILAR_IN_POSITION * similar, graph.n_tasks, classes, width[POSITION])
+        found[POSITION] = view, PRIOR[POSITION] * reach
+        found[DEGREE] = _degrees(graph), PRIOR[DEGREE]
     if len(found) > 2:  # a direction that several views share stands out in their join
         view = _shaped(_joined(found, width[CONSENSUS]), classes, width[CONSENSUS], FALL + 0.5)
         found[CONSENSUS] = view, PRIOR[CONSENSUS] * reach
@@ -144,6 +144,7 @@ def _spread(links: Sparse, content: Array, first: int, last: int) -> Array:
     """The content that walks of `first` to `last` steps reach, the longer ones counting less."""
     walk, total = multiplier(normalised(links) * np.float32(ONWARD)), np.zeros_like(content)
     reached = padded(content, links.shape[0])
+    del links  # at a million tasks, memory peaks here
     for step in range(1, last + 1):
         reached = walk(reached)
         if step >= first:
