@@ -140,7 +140,8 @@ class Window:
     def _write(self, entries: list[Entry], by_task: dict[int, Entry], task: int, score: float, result: Result) -> None:
         entry, values = by_task.get(task), {"model_version": self.version, "score": score, "result": result}
         if entry is None:
-            by_task[task] = _entry(self.studio.call("POST", "/api/predictions/", values | {"task": task}))
+            # Not tried again: if only the reply was lost, the task would get two.
+            by_task[task] = _entry(self.studio.call("POST", "/api/predictions/", values | {"task": task}, again=False))
             entries.append(by_task[task])
         elif (entry.version, entry.score, entry.result) != (self.version, score, result):
             self.studio.call("PATCH", f"/api/predictions/{entry.id}/", values | {"task": task})
