@@ -59,7 +59,12 @@ def test_submit_and_skip_never_fail_while_rounds_publish(site, server, browser, 
 def test_the_model_page_connects_switches_strategy_and_shows_a_typo(site, server, browser):
     project = site.project()
     page = log_in(browser, site)
-    page.goto(f"{site.url}/projects/{project.id}/settings/ml")
+
+    def open_model_page():
+        """Label Studio fills its form again while the page loads, which would undo what was typed."""
+        page.goto(f"{site.url}/projects/{project.id}/settings/ml", wait_until="networkidle")
+
+    open_model_page()
     page.get_by_text("Connect Model").first.click()
     page.fill("input[name=title]", "Our queue")
     page.fill("input[name=url]", server.url)
@@ -70,12 +75,17 @@ def test_the_model_page_connects_switches_strategy_and_shows_a_typo(site, server
     assert len(before) == 50
 
     def save_box(text):
-        page.goto(f"{site.url}/projects/{project.id}/settings/ml")
-        page.locator("[class*=backend-card__menu] button").click()
-        page.get_by_text("Edit", exact=True).click()
-        shown = page.input_value("textarea[name=extra_params]")
-        page.fill("textarea[name=extra_params]", text(shown))
-        page.locator("form button[type=submit]").last.click()
+        def sent_as_typed():
+            open_model_page()
+            page.locator("[class*=backend-card__menu] button").click()
+            page.get_by_text("Edit", exact=True).click()
+            typed = text(page.input_value("textarea[name=extra_params]"))
+            page.fill("textarea[name=extra_params]", typed)
+            with page.expect_response(lambda reply: reply.request.method == "PATCH") as reply:
+                page.locator("form button[type=submit]").last.click()
+            return reply.value.request.post_data_json["extra_params"] == typed
+
+        until(sent_as_typed)
 
     save_box(lambda shown: shown + "\nstrategy = degree" if "=" in shown else shown.replace('"auto"', '"degree"'))
     server.caught_up(project, 0, strategy="degree")
