@@ -61,7 +61,6 @@ def test_the_model_page_connects_switches_strategy_and_shows_a_typo(site, server
     page = log_in(browser, site)
 
     def open_model_page():
-        """Label Studio fills its form again while the page loads, which would undo what was typed."""
         page.goto(f"{site.url}/projects/{project.id}/settings/ml", wait_until="networkidle")
 
     open_model_page()
@@ -75,17 +74,12 @@ def test_the_model_page_connects_switches_strategy_and_shows_a_typo(site, server
     assert len(before) == 50
 
     def save_box(text):
-        def sent_as_typed():
-            open_model_page()
-            page.locator("[class*=backend-card__menu] button").click()
-            page.get_by_text("Edit", exact=True).click()
-            typed = text(page.input_value("textarea[name=extra_params]"))
-            page.fill("textarea[name=extra_params]", typed)
-            with page.expect_response(lambda reply: reply.request.method == "PATCH") as reply:
-                page.locator("form button[type=submit]").last.click()
-            return reply.value.request.post_data_json["extra_params"] == typed
-
-        until(sent_as_typed)
+        open_model_page()
+        page.locator("[class*=backend-card__menu] button").click()
+        page.get_by_text("Edit", exact=True).click()
+        shown = until(lambda: page.input_value("textarea[name=extra_params]"))  # the form opens empty
+        page.fill("textarea[name=extra_params]", text(shown))
+        page.locator("form button[type=submit]").last.click()
 
     save_box(lambda shown: shown + "\nstrategy = degree" if "=" in shown else shown.replace('"auto"', '"degree"'))
     server.caught_up(project, 0, strategy="degree")
