@@ -59,11 +59,7 @@ def test_submit_and_skip_never_fail_while_rounds_publish(site, server, browser, 
 def test_the_model_page_connects_switches_strategy_and_shows_a_typo(site, server, browser):
     project = site.project()
     page = log_in(browser, site)
-
-    def open_model_page():
-        page.goto(f"{site.url}/projects/{project.id}/settings/ml", wait_until="networkidle")
-
-    open_model_page()
+    page.goto(f"{site.url}/projects/{project.id}/settings/ml")
     page.get_by_text("Connect Model").first.click()
     page.fill("input[name=title]", "Our queue")
     page.fill("input[name=url]", server.url)
@@ -73,19 +69,28 @@ def test_the_model_page_connects_switches_strategy_and_shows_a_typo(site, server
     before = project.window()
     assert len(before) == 50
 
-    def save_box(text):
-        open_model_page()
-        page.locator("[class*=backend-card__menu] button").click()
-        page.get_by_text("Edit", exact=True).click()
-        shown = until(lambda: page.input_value("textarea[name=extra_params]"))  # the form opens empty
-        page.fill("textarea[name=extra_params]", text(shown))
-        page.locator("form button[type=submit]").last.click()
+    def save_box(strategy):
+        """Label Studio fills its form more than once after opening it, which can undo the typing. Then type again."""
+        typed = f"link_by = shared_by\nembeddings = off\nstrategy = {strategy}"
 
-    save_box(lambda shown: shown + "\nstrategy = degree" if "=" in shown else shown.replace('"auto"', '"degree"'))
+        def sent_as_typed():
+            page.goto(f"{site.url}/projects/{project.id}/settings/ml")
+            page.locator("[class*=backend-card__menu] button").click()
+            page.get_by_text("Edit", exact=True).click()
+            until(lambda: "shared_by" in page.input_value("textarea[name=extra_params]"))
+            page.wait_for_timeout(1000)
+            page.fill("textarea[name=extra_params]", typed)
+            with page.expect_response(lambda reply: reply.request.method == "PATCH") as reply:
+                page.locator("form button[type=submit]").last.click()
+            return reply.value.request.post_data_json["extra_params"] == typed
+
+        until(sent_as_typed)
+
+    save_box("degree")
     server.caught_up(project, 0, strategy="degree")
     until(lambda: project.window() != before)
     assert '"strategy": "degree"' in server.set(project)
 
-    save_box(lambda shown: shown.replace("degree", "degre"))
+    save_box("degre")
     page.get_by_text("Did you mean `degree`?").first.wait_for()
     assert server.record(project).settings.strategy == "degree"
