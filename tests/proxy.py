@@ -1,6 +1,7 @@
 """A loopback proxy in front of Label Studio that fails on request."""
 
 import random
+import re
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,18 +10,23 @@ import httpx
 
 
 class FaultyProxy:
-    """`fault` hits a `share` of the requests: a status code, "locked", "slow", "down", or "lost reply"."""
+    """`fault` is a status code, "locked", "slow", "down" or "lost reply".
+
+    It hits a `share` of the requests at random, and the first of each kind since `hit` was last cleared.
+    """
 
     def __init__(self, target):
-        self.fault, self.share, self.injected = None, 1.0, 0
+        self.fault, self.share, self.hit = None, 1.0, []
         proxy, rng = self, random.Random(0)
         client = httpx.Client(base_url=target, timeout=120, headers={"Connection": "close"})
 
         class Handler(BaseHTTPRequestHandler):
             def forward(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                fault = proxy.fault if rng.random() < proxy.share else None
-                proxy.injected += fault is not None
+                kind = self.command + " " + re.sub(r"\d+|\?.*", "", self.path)
+                fault = proxy.fault if rng.random() < proxy.share or kind not in proxy.hit else None
+                if fault is not None:
+                    proxy.hit.append(kind)
                 if fault == "down":
                     return
                 if fault == "locked" or isinstance(fault, int):

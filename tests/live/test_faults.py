@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import textwrap
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -60,9 +61,9 @@ def test_label_studio_failing_in_each_way(site, own_server, prefill):
     project, witness = connected(site, server, prefill=prefill)
     partial = [(429, 0.4), (500, 0.4), ("locked", 0.4), ("slow", 0.4), ("lost reply", 0.4)]
     for proxy.fault, proxy.share in [*partial, ("down", 1), (401, 1)]:
-        proxy.injected = 0
+        proxy.hit.clear()
         witness.label(2)
-        until(lambda: proxy.injected >= 4)
+        until(lambda: len(proxy.hit) >= 4)
         if proxy.share == 1:
             message = server.caught_up(project, state="error")["message"]
             assert ("Cannot reach" if proxy.fault == "down" else "refused the token") in message
@@ -71,6 +72,34 @@ def test_label_studio_failing_in_each_way(site, own_server, prefill):
         witness.check()
     proxy.close()
     assert site.local.token not in server.log.read_text()
+
+
+@pytest.mark.parametrize("prefill", [False, True], ids=["new versions", "edited in place"])
+def test_the_reply_to_each_kind_of_request_is_lost(site, own_server, prefill):
+    proxy = FaultyProxy(site.url)
+    server = own_server(LABEL_STUDIO_URL=proxy.url).start()
+    project = site.project()
+    server.connect(project, webhooks=True, prefill=prefill, window=8)
+    witness = Witness(project, server)
+    proxy.fault, proxy.share = "lost reply", 0
+    for _ in range(3):
+        witness.check()
+        assert max(Counter((one["task"], one["model_version"]) for one in project.predictions()).values()) == 1
+    assert not server.record(project).get("failures")
+    assert ("POST /api/predictions/" if prefill else "POST /api/projects//import/predictions") in proxy.hit
+    server.run("disconnect", project.id)
+    assert project.models()[1] == [] and "DELETE /api/webhooks//" in proxy.hit
+    proxy.close()
+
+
+@pytest.mark.parametrize("prefill", [False, True], ids=["new versions", "edited in place"])
+def test_a_write_of_ours_that_lands_late_is_mended(site, server, prefill):
+    """As when Label Studio finishes a request after we gave up on it, or were killed."""
+    project, witness = connected(site, server, prefill=prefill)
+    witness.check()
+    late = {"task": witness.window()[-1], "model_version": project.read()["model_version"], "score": 0, "result": []}
+    site.api.call("POST", "/api/predictions/", late)
+    witness.check()
 
 
 def test_label_studio_restarting(site, server):

@@ -41,7 +41,7 @@ def add_tasks(studio: Studio, project: int, tasks: pd.DataFrame) -> None:
     rows = tasks.drop(columns="label", errors="ignore").to_dict("records")
     rows = [{"data": {name: "" if is_missing(value) else value for name, value in row.items()}} for row in rows]
     for start in range(0, len(rows), PAGE):
-        studio.call("POST", f"/api/projects/{project}/import", rows[start : start + PAGE], again=False)
+        studio.call("POST", f"/api/projects/{project}/import", rows[start : start + PAGE])
 
 
 def run_demo(program: str, data: Path | None) -> None:

@@ -69,7 +69,7 @@ def _create(live: LiveProject, tasks: list[Json], held: bool) -> None:
         return
     for start in range(0, len(tasks), PAGE):
         batch = [{"data": data} for data in tasks[start : start + PAGE]]
-        live.project.studio.call("POST", f"{live.project.path}/import", batch, again=False)
+        live.project.studio.call("POST", f"{live.project.path}/import", batch)
 
 
 def whom_to_ask(live: LiveProject) -> list[Json]:

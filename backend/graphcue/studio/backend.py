@@ -35,7 +35,7 @@ def register(project: Project, record: Record, url: str) -> None:
         remove(project, record)
     if existing is None or existing["url"].rstrip("/") != url:
         try:
-            project.studio.call("POST", "/api/ml/", _form(record, url) | {"title": "graphcue"}, again=False)
+            project.studio.call("POST", "/api/ml/", _form(record, url) | {"title": "graphcue"})
         except StudioError as error:
             remedy = f"Check that `graphcue serve` runs and that Label Studio can reach it there. {LOCAL_REMEDY}"
             raise GraphcueError(f"Label Studio did not accept the backend URL {url}. {remedy} ({error})") from None

@@ -5,7 +5,7 @@ The SDK's typed replies and pager read 460 tasks a second, where these requests 
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -57,15 +57,23 @@ class Studio:
                 raise StudioError(f"The token has expired or was revoked. {NEW_TOKEN}", 401) from None
             raise httpx.TransportError("it did not renew the token") from None
 
-    def call(self, method: str, path: str, body: Any = None, *, again: bool = True, **params: Any) -> Any:
-        """One request. It is tried again when Label Studio is busy, unless doing it twice would do harm."""
-        for pause in PAUSES if again else ():
+    def call(
+        self, method: str, path: str, body: Any = None, *, landed: Callable[[], Any] | None = None, **params: Any
+    ) -> Any:
+        """One request, tried again when Label Studio is busy.
+
+        A request that seems to fail may have been carried out. So a POST, which would then create things twice, is
+        repeated only where `landed` can tell: it gives the reply that was lost, or nothing if none was.
+        """
+        for pause in PAUSES if landed or method != "POST" else ():
             try:
                 return self._call_once(method, path, body, params)
             except StudioError as error:
                 if error.status not in (0, 429, 500, 502, 503, 504):
                     raise
                 time.sleep(pause * (4 if error.status == 429 else 1))
+            if landed and (reply := landed()):
+                return reply
         return self._call_once(method, path, body, params)
 
     def _call_once(self, method: str, path: str, body: Any, params: Json) -> Any:
@@ -77,6 +85,8 @@ class Studio:
         if reply.status_code == 401:
             self._sdk = None
             raise StudioError(f"Label Studio refused the token: {self._cause(reply)} {NEW_TOKEN}", 401)
+        if (method, reply.status_code) == ("DELETE", 404):  # gone already, perhaps by a try whose reply was lost
+            return None
         if not reply.is_success:
             message = f"Label Studio answered {reply.status_code} to {method} {path}: {self._cause(reply)}"
             raise StudioError(message, reply.status_code)

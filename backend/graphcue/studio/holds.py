@@ -48,7 +48,7 @@ def create_held(mirror: Mirror, record: Record, tasks: Iterable[Json]) -> None:
         record.put(held_after=max(mirror.tasks, default=0))
     for data in tasks:
         body = {"project": record.id, "data": data, "overlap": 0}
-        mirror.project.studio.call("POST", "/api/tasks/", body, again=False)
+        mirror.project.studio.call("POST", "/api/tasks/", body)
 
 
 def adopt_created(mirror: Mirror, record: Record) -> None:

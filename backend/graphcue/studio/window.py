@@ -49,6 +49,7 @@ class Window:
         self.queue_prefix, self.retired = f"{prefix}-round-", f"{prefix}-retired"
         self.version = ""
         self.order: list[int] = []  # the tasks as last published
+        self._count = 0  # predictions in that version; finished tasks may keep theirs
         self._entries: list[Entry] | None = None
 
     def ours(self, versions: dict[str, int]) -> dict[str, int]:
@@ -59,8 +60,8 @@ class Window:
         return state["show_collab_predictions"] and (state["model_version"] or "").startswith(self.queue_prefix)
 
     def intact(self, active: str, versions: dict[str, int]) -> bool:
-        """Whether the project still serves what we last published."""
-        return not self.order or (active == self.version and versions.get(active, 0) >= len(self.order))
+        """Whether the project serves what we last published and no more: a write that we gave up on may land late."""
+        return not self.order or (active == self.version and versions.get(active, 0) == self._count)
 
     def publish(self, plan: Plan, active: str, versions: dict[str, int]) -> None:
         ours = self.ours(versions)
@@ -93,10 +94,16 @@ class Window:
             {"task": task, "result": result, "model_version": self.version, "score": _score(rank, len(plan.picks))}
             for rank, (task, result) in enumerate(plan.picks.items())
         ]
-        created = self.studio.call("POST", f"{self.project.path}/import/predictions", predictions)["created"]
+
+        def landed() -> Json | None:
+            count = self.project.models()[0].get(self.version)
+            return {"created": count} if count else None
+
+        path = f"{self.project.path}/import/predictions"
+        created = self.studio.call("POST", path, predictions, landed=landed)["created"]
         if created != len(predictions):
             raise StudioError(f"Label Studio kept only {created} of {len(predictions)} predictions.")
-        self.order = list(plan.picks)
+        self.order, self._count = list(plan.picks), created
 
     def _known(self, ours: dict[str, int]) -> list[Entry]:
         if self._entries is None or len(self._entries) != sum(ours.values()):
@@ -136,16 +143,23 @@ class Window:
             self._write(entries, by_task, task, scores[task], plan.picks[task])
         self.order = [*head, *rest, *tail]
         self._tidy(plan, entries, {by_task[task].id for task in self.order})
+        self._count = sum(entry.version == self.version for entry in entries)
 
     def _write(self, entries: list[Entry], by_task: dict[int, Entry], task: int, score: float, result: Result) -> None:
         entry, values = by_task.get(task), {"model_version": self.version, "score": score, "result": result}
         if entry is None:
-            # Not tried again: if only the reply was lost, the task would get two.
-            by_task[task] = _entry(self.studio.call("POST", "/api/predictions/", values | {"task": task}, again=False))
+            by_task[task] = self._create(values | {"task": task})
             entries.append(by_task[task])
         elif (entry.version, entry.score, entry.result) != (self.version, score, result):
             self.studio.call("PATCH", f"/api/predictions/{entry.id}/", values | {"task": task})
             entry.version, entry.score, entry.result = self.version, score, result
+
+    def _create(self, prediction: Json) -> Entry:
+        def landed() -> Json | None:
+            there = self.studio.call("GET", "/api/predictions/", task=prediction["task"])
+            return next((one for one in there if one["model_version"] == self.version), None)
+
+        return _entry(self.studio.call("POST", "/api/predictions/", prediction, landed=landed))
 
     def _tidy(self, plan: Plan, entries: list[Entry], kept: set[int]) -> None:
         """Delete what is not in the window. What someone may have open is set aside until that cannot be."""
@@ -154,11 +168,7 @@ class Window:
             expired = entry.version != self.version and entry.written < time.time() - LOCK_SECONDS
             # A finished task's prediction goes last, since its annotator may still press Update.
             if not plan.exposed or expired or (excess > 0 and plan.finished(entry.task)):
-                try:
-                    self.studio.call("DELETE", f"/api/predictions/{entry.id}/")
-                except StudioError as error:
-                    if error.status != 404:
-                        raise
+                self.studio.call("DELETE", f"/api/predictions/{entry.id}/")
                 entries.remove(entry)
                 excess -= 1
             elif entry.version == self.version and not plan.finished(entry.task):
