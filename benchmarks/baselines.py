@@ -14,7 +14,7 @@ from experiment import command_line, save
 from graphcue import Learner
 from graphcue.executor import open_executor
 from graphcue.simulate.pool import Labeled, replay
-from graphcue.simulate.runs import run_all
+from graphcue.simulate.runs import run_seeds
 
 SETS = (
     "cora citeseer wiki_science python_peps polblogs senate109 timme_tweets chameleon_filtered airline_tweets "
@@ -49,10 +49,8 @@ def main() -> None:
         for name, noise in [*((name, NOISE) for name in NOISY_SETS), *((name, 0.0) for name in SETS.split())]:
             data, title = Labeled.read(options.data / name), f"{name}, {noise:.0%} wrong" if noise else name
             for method, job in (METHODS | ON_CORA if title == "cora" else METHODS).items():
-                seeded = [job["settings"] | {"seed": seed} for seed in range(options.seeds)]
-                jobs = [job | {"noise": noise, "settings": settings} for settings in seeded]
-                shared = {"model": "textbook_gcn", "embeddings": "off"}
-                runs = run_all(protocol, data, shared, jobs, executor, options.journal)
+                shared, jobs = {"model": "textbook_gcn", "embeddings": "off"}, [job | {"noise": noise}]
+                [runs] = run_seeds(protocol, data, shared, jobs, options.seeds, executor, options.journal)
                 found = results.setdefault(title, {})[method] = {key: [run[key] for run in runs] for key in METRICS}
                 means = " / ".join(f"{mean:.1f}" for mean in 100 * np.mean(found["macro_f1"], 0))
                 print(f"| {title} | {method} | {means} |", flush=True)

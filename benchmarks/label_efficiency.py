@@ -12,7 +12,7 @@ from experiment import RESULTS, command_line, save
 from graphcue import Learner
 from graphcue.executor import open_executor
 from graphcue.simulate.pool import Labeled, replay
-from graphcue.simulate.runs import run_all
+from graphcue.simulate.runs import run_seeds
 
 METRICS = ("macro_f1", "accuracy", "calibration_error")
 WITH_LANGUAGE = ("wiki_science", "python_peps", "senate109", "timme_tweets", "airline_tweets")
@@ -38,8 +38,8 @@ def protocol(learner: Learner, truth: pd.Series, noise: float) -> Any:
 
 
 def measure(data: Labeled, seeds: int, executor: Executor, noise: float = 0.0, embeddings: str = "off") -> Figures:
-    jobs = [{"settings": {"seed": seed}, "noise": noise} for seed in range(seeds)]
-    runs = run_all(protocol, data, {"embeddings": embeddings}, jobs, executor, None)
+    jobs = [{"settings": {}, "noise": noise}]
+    [runs] = run_seeds(protocol, data, {"embeddings": embeddings}, jobs, seeds, executor, None)
     return {metric: [run[metric] for run in runs] for metric in METRICS}
 
 

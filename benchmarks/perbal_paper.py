@@ -7,7 +7,7 @@ import numpy as np
 from experiment import command_line, save
 from graphcue.executor import open_executor
 from graphcue.simulate.pool import Labeled, replay
-from graphcue.simulate.runs import run_all
+from graphcue.simulate.runs import run_seeds
 
 BUDGET = 20
 SETS, MODELS = ("timme_tweets", "senate109", "polblogs"), ("gcn", "sgvgae")
@@ -35,9 +35,9 @@ def main() -> None:
             data = Labeled.read(options.data / name)
             for model in MODELS:
                 for method, settings in (METHODS | ABLATIONS if name == ABLATED_SET else METHODS).items():
-                    seeded = [settings | {"model": model, "seed": seed} for seed in range(options.seeds)]
-                    jobs = [{"settings": each, "budgets": [BUDGET], "batch": 1} for each in seeded]
-                    runs = run_all(replay, data, {"embeddings": "off"}, jobs, executor, options.journal)
+                    jobs = [{"settings": settings | {"model": model}, "budgets": [BUDGET], "batch": 1}]
+                    shared = {"embeddings": "off"}
+                    [runs] = run_seeds(replay, data, shared, jobs, options.seeds, executor, options.journal)
                     scores = {metric: [run[metric][0] for run in runs] for metric in ("accuracy", "macro_f1")}
                     table.setdefault(method, {})[f"{name}, {model}"] = scores
     save("perbal_paper", table)

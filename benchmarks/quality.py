@@ -12,7 +12,7 @@ from graphcue.core.audit import estimate, release_audits
 from graphcue.core.suspects import suspects
 from graphcue.executor import open_executor
 from graphcue.simulate.pool import Labeled
-from graphcue.simulate.runs import run_all
+from graphcue.simulate.runs import run_seeds
 
 ROUNDS, CHOSEN, AUDITS = 50, 2, 3  # far more audits than a live queue draws, to reach 100 soon
 TARGETS = np.arange(0.3, 0.96, 0.05)
@@ -80,8 +80,8 @@ def main() -> None:
     with open_executor(options.workers, options.cluster) as executor:
 
         def each_seed(work: Any, name: str, **settings: str) -> list[dict[str, Any]]:
-            jobs = [{"settings": {"seed": seed, **settings}} for seed in range(options.seeds)]
-            return run_all(work, Labeled.read(options.data / name), {"embeddings": "off"}, jobs, executor, None)
+            data, jobs = Labeled.read(options.data / name), [{"settings": settings}]
+            return run_seeds(work, data, {"embeddings": "off"}, jobs, options.seeds, executor, None)[0]
 
         for name in NOISY_SETS:
             for strategy in "auto", "random":

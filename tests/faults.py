@@ -4,6 +4,7 @@ import os
 import random
 import signal
 import time
+from contextlib import contextmanager
 
 import psutil
 
@@ -22,6 +23,14 @@ class Witness:
             annotation = self.project.submit(self.project.next())
             self.done.add(annotation["task"])
             self.submitted[annotation["id"]] = (annotation["result"], annotation["updated_at"])
+
+    @contextmanager
+    def about_to_publish(self):
+        """Label a task, and keep its round waiting just before the first write."""
+        with self.server.between_windows():
+            self.label()
+            until(lambda: self.server.record(self.project).get("progress", {}).get("doing") == "Publishing")
+            yield
 
     def window(self):
         return [task for task in self.project.window() if task not in self.done]
@@ -46,12 +55,13 @@ def workers(server):
 def kill_at_random(witness, times, seed=0):
     """SIGKILL the server or its worker some time after a Submit, every other time while it publishes."""
     server, rng = witness.server, random.Random(seed)
-    record = server.record(witness.project)
     for kill in range(times):
         victim = server.process.pid if kill % 4 < 2 else until(lambda: workers(server))[0].pid
-        witness.label()
         if kill % 2:
-            until(lambda: record.get("progress", {}).get("doing") == "Publishing")
+            with witness.about_to_publish():
+                pass
+        else:
+            witness.label()
         time.sleep(rng.uniform(0, 0.6))
         os.kill(victim, signal.SIGKILL)
         if victim == server.process.pid:

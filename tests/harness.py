@@ -194,6 +194,14 @@ class Graphcue:
     def status(self, project):
         return status(self.record(project))
 
+    def between_rounds(self, project):
+        """A lock. While a test holds it no round begins, so the next one sees all that the test did meanwhile."""
+        return self.store.lock(f"project-{project.id}")
+
+    def between_windows(self):
+        """A lock. While a test holds it a round goes as far as publishing, and waits there."""
+        return self.store.lock("publishing")
+
     def caught_up(self, project, labels=None, seconds=60, **expected):
         """Wait until a round has seen this many labels (or these other status values) and no other is due."""
         record = self.record(project)

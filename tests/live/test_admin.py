@@ -51,8 +51,11 @@ def test_a_new_user_connects_labels_switches_strategy_and_exports(site, server, 
     studio.goto(f"{site.url}/projects/{project.id}/data")
     press = studio.get_by_text("Label All Tasks")
     for place in range(31):
-        with studio.expect_response(lambda reply: "next_task" in reply.url) as served:
+        # On SQLite, a slow browser's request for the next task would fail on meeting a write.
+        with server.between_windows(), studio.expect_response(lambda reply: "next_task" in reply.url) as served:
             press.click()
+        if place % 3 == 0:
+            server.caught_up(project, place)
         if place < 30:
             task = served.value.json()
             given[task["id"]] = project.truth[task["data"]["id"]]

@@ -35,12 +35,12 @@ def test_it_learns_and_prefills_each_kind_of_question(site, server, kind):
     project = site.project(interface=f'<View><Text name="text" value="$text"/>{tag}</View>')
     server.connect(project, link_by=["shared_by"])
     for labels in range(3, 31, 3):
-        for _ in range(3):
-            task = project.next()
-            answer = value(project.truth[task["data"]["id"]])
-            project.submit(
-                task, result=[{"from_name": "q", "to_name": "text", "type": next(iter(answer)), "value": answer}]
-            )
+        with server.between_rounds(project):
+            for _ in range(3):
+                task = project.next()
+                answer = value(project.truth[task["data"]["id"]])
+                result = {"from_name": "q", "to_name": "text", "type": next(iter(answer)), "value": answer}
+                project.submit(task, result=[result])
         server.caught_up(project, labels)
     server.set(project, prefill=True, prefill_confidence=0, strategy="random")
     truth = {task: value(project.truth[key]) for key, task in project.ids().items()}

@@ -132,7 +132,7 @@ def test_waiting_requests_leave_threads_for_label_studio(site, server):
             refused.append(code)
         return code
 
-    with ThreadPoolExecutor(40) as threads, server.store.lock(f"project-{project.id}"):  # as a long round does
+    with ThreadPoolExecutor(40) as threads, server.between_rounds(project):  # as a long round does
         replies = [threads.submit(wait) for _ in range(40)]
         until(lambda: len(refused) == 40 - work.MOST_AT_WORK)
         assert http.get("/health").is_success and http.post("/webhook", json={"project": project.id}).is_success

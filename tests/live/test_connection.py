@@ -141,8 +141,10 @@ def test_removing_us_from_the_model_page_disconnects(site, server):
 def test_retrieve_predictions_gives_a_label_and_score_for_any_task(site, server):
     project = site.project(debate(80))
     server.connect(project, webhooks=True, link_by=["shared_by"], window=10)
-    project.label(12)
-    window = server.caught_up(project, 12)["window"]
+    for labels in (6, 12):
+        with server.between_rounds(project):
+            project.label(6)
+        window = server.caught_up(project, labels)["window"]
     everything = {"selectedItems": {"all": True, "excluded": []}}
     site.api.call("POST", "/api/dm/actions/", everything, id="retrieve_tasks_predictions", project=project.id)
     retrieved = {one["task"]: one for one in project.predictions() if "-labels-" in one["model_version"]}

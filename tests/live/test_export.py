@@ -124,7 +124,8 @@ def test_model_labels_stances_and_the_examples(site, server):
     project, client = site.project(debate(300)), Client(server.url)
     server.connect(project, link_by=["shared_by"], audit_share=0)
     for labels in (8, 16, 24):
-        project.label(8)
+        with server.between_rounds(project):
+            project.label(8)
         server.caught_up(project, labels)
     people = client.dataframe(project.id)
     assert set(people["source"]) == {"person"} and set(people["strategy"]) == {"auto"}

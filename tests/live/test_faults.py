@@ -141,7 +141,7 @@ def test_an_answer_that_shows_up_long_after_its_stamp_is_found(site, server):
     project, witness = connected(site, server)
     witness.check()
     with (
-        server.store.lock(f"project-{project.id}"),
+        server.between_rounds(project),
         closing(sqlite3.connect(site.local.folder / "label_studio.sqlite3", timeout=30)) as database,
     ):
         witness.label()
@@ -226,16 +226,9 @@ def test_tasks_deleted_mid_round_and_then_the_project(site, server):
     project, witness = connected(site, server)
     record = server.record(project)
     doomed = project.window()[3:12]
-    witness.label()
-    until(lambda: record.get("progress", {}).get("doing") == "Publishing")
     selection = {"selectedItems": {"all": False, "included": doomed}}
-    until(
-        lambda: (
-            site.person(0)
-            .post("/api/dm/actions/", json=selection, params={"id": "delete_tasks", "project": project.id})
-            .is_success
-        )
-    )
+    with witness.about_to_publish():
+        site.api.call("POST", "/api/dm/actions/", selection, id="delete_tasks", project=project.id)
     until(lambda: server.status(project)["graph"]["tasks"] == 191)
     witness.check()
     site.api.call("DELETE", f"{project.path}/")
@@ -283,7 +276,7 @@ def test_more_busy_projects_than_workers(site, own_server):
     witnesses = [connected(site, server)[1] for _ in range(4)]
     for witness in witnesses * 2:
         witness.label()
-        assert len(workers(server)) <= 3  # one may be on its way out
+        until(lambda: len(workers(server)) <= 2, seconds=1)  # an ended one takes a moment to go
     for witness in witnesses:
         witness.check()
     until(lambda: not workers(server))

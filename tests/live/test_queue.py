@@ -28,11 +28,10 @@ def test_sixty_tasks_are_served_in_our_order_and_exported(site, server, request,
     given, windows = {}, set()
     while len(given) < 60:
         server.caught_up(project, len(given))
-        window = project.window()
-        windows.add(tuple(window))
+        windows.add(tuple(project.window()))
         for _ in range(3):
-            task = project.next()
-            if task["id"] != next(one for one in window if one not in given):  # then a round came in between
+            with server.between_windows():
+                task = project.next()
                 assert task["id"] == next(one for one in project.window() if one not in given)
             project.submit(task)
             given[task["id"]] = project.truth[task["data"]["id"]]
@@ -62,7 +61,7 @@ def test_a_large_project_is_reordered_with_a_few_writes(site, server):
     shares = {task["id"]: len(task["data"]["shared_by"]) for task in project.tasks("id,data")}
     assert {shares[task] for task in project.window()} == {max(shares.values())}
 
-    with server.store.lock(f"project-{project.id}"):  # a team answers faster than rounds run
+    with server.between_rounds(project):  # a team answers faster than rounds run
         for person in range(4):
             project.label(5, person)
     assert server.caught_up(project, 28)["window"] == project.window() and len(project.window()) == 4 * 4 + 3 * 20
