@@ -24,8 +24,7 @@ def examine(env: Environment, project_id: int | None) -> Iterator[Finding]:
             else (f"No server is running on {env.folder}. Run `graphcue serve` with the same MODEL_DIR."),
         )
         studio = Studio(env)
-        user = studio.call("GET", "/api/current-user/whoami")
-        yield True, f"Label Studio at {studio.url} takes the token, as {user['email']}."
+        yield True, f"Label Studio at {studio.url} takes the token, as {studio.user()['email']}."
     except GraphcueError as error:
         yield False, str(error)
         return

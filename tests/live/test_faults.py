@@ -68,6 +68,7 @@ def test_label_studio_failing_in_each_way(site, own_server, prefill):
             message = server.caught_up(project, state="error")["message"]
             assert ("Cannot reach" if proxy.fault == "down" else "refused the token") in message
             assert httpx.get(f"{server.url}/ready").status_code == 503 and httpx.get(f"{server.url}/health").is_success
+            assert proxy.hit.count("GET /api/current-user/whoami") == 1  # a probe gets its answer with no second try
         proxy.fault = None
         witness.check()
     proxy.close()

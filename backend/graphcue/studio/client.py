@@ -105,6 +105,10 @@ class Studio:
             cause = f"it has moved to {moved}. Mend LABEL_STUDIO_URL." if moved else reply.reason_phrase
         return cause.replace(self._token, "[token]")[:600]
 
+    def user(self) -> Json:
+        """Whose token it is. Tried once, since those who ask want to know how things stand now."""
+        return self._call_once("GET", "/api/current-user/whoami", None, {})
+
     def projects(self) -> Iterator[Json]:
         for page in range(1, 1000):
             reply = self.call("GET", "/api/projects/", page=page, page_size=100, include="id,title,model_version")

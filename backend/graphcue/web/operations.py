@@ -38,7 +38,7 @@ def ready() -> tuple[Response, int]:
         if not store().server_running():
             raise GraphcueError("The supervisor is not running.")
         store().project(0).put(ready=time.time())  # a new value, since SQLite does not write one that is unchanged
-        Studio(env()).call("GET", "/api/current-user/whoami")
+        Studio(env()).user()
     except (GraphcueError, sqlite3.Error, OSError) as error:
         return jsonify(ready=False, error=str(error)), 503
     return jsonify(ready=True), 200
