@@ -63,8 +63,10 @@ def test_a_large_project_is_reordered_with_a_few_writes(site, server):
 
     with server.between_rounds(project):  # a team answers faster than rounds run
         for person in range(4):
-            project.label(5, person)
-    assert server.caught_up(project, 28)["window"] == project.window() and len(project.window()) == 4 * 4 + 3 * 20
+            project.label(6, person)
+    assert server.caught_up(project, 32)["window"] == project.window() and len(project.window()) == 4 * 4 + 3 * 24
+    project.label(1)
+    assert server.caught_up(project, 33)["window"] == project.window() and len(project.window()) == 4 * (4 + 15)
 
 
 def test_three_annotators_get_different_tasks_and_never_an_empty_queue(site, server):

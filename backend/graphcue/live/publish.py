@@ -12,7 +12,7 @@ from graphcue.settings import Settings
 from graphcue.studio.window import Plan
 
 TEAM, LONGEST_REST = 4, 5  # people; seconds
-MOST_SPARE = 270  # tasks
+SPARE_EACH, MOST_SPARE = 15, 270  # tasks
 
 
 @dataclass
@@ -27,7 +27,8 @@ class Ranking:
     @classmethod
     def of(cls, live: LiveProject, settings: Settings, new_answers: int) -> "Ranking":
         people, last_submit = history.at_work(live)
-        spare = 3 * new_answers if people >= TEAM else 0  # a team answers many tasks during one round and its rest
+        # A team answers many tasks during one round and its rest, and on SQLite a slow round may follow a quick one.
+        spare = max(3 * new_answers, SPARE_EACH * people) if people >= TEAM else 0
         size = max(settings.window, 4 * people + min(spare, MOST_SPARE))
         if settings.limited:  # each question costs a person something, so none is spent on an audit
             return cls(limits.choose(live, size), [], Guesses.of(live), size, people, last_submit)
