@@ -28,11 +28,14 @@ def test_sixty_tasks_are_served_in_our_order_and_exported(site, server, request,
     given, windows = {}, set()
     while len(given) < 60:
         server.caught_up(project, len(given))
-        windows.add(tuple(project.window()))
+        window = project.window()
+        windows.add(tuple(window))
         for _ in range(3):
             with server.between_windows():
                 task = project.next()
-                assert task["id"] == next(one for one in project.window() if one not in given)
+                if task["id"] != next(one for one in window if one not in given):  # then a round came in between
+                    window = project.window()
+                assert task["id"] == next(one for one in window if one not in given)
             project.submit(task)
             given[task["id"]] = project.truth[task["data"]["id"]]
     assert len(windows) == 20
