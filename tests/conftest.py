@@ -15,6 +15,11 @@ def pytest_addoption(parser):
     parser.addoption("--label-studio", default=LABEL_STUDIO, help="the label-studio program to test against")
 
 
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--data").is_dir():
+        items[:] = [item for item in items if not item.get_closest_marker("stand_in")]
+
+
 @pytest.fixture(scope="session")
 def shared_data(request):
     folder = request.config.getoption("--data")

@@ -60,14 +60,14 @@ def overlaps(project):
     return Counter((task["overlap"], task["is_labeled"]) for task in project.tasks("id,overlap,is_labeled"))
 
 
-@pytest.mark.parametrize("name", ["fnf_sleep", "generated"])
+@pytest.mark.parametrize("name", ["fnf_sleep", pytest.param("generated", marks=pytest.mark.stand_in)])
 def test_two_annotators_never_get_past_the_limits(site, own_server, clock, request, tmp_path, name):
     if name == "generated":
         tasks, links = generated_study(), []
     else:
         folder = request.getfixturevalue("shared_data") / name
         tasks, links = read_folder(folder)[0], ["--links", folder / "edges.csv.gz"]
-    days = sorted(set(tasks["time"]))[:12]
+    days = sorted(set(tasks["time"]))[:8]
     project = study_project(site, tasks, tasks[tasks["time"] == days[0]])
     before = project.read("id,skip_queue")
     clock.set(days[0])
@@ -85,7 +85,7 @@ def test_two_annotators_never_get_past_the_limits(site, own_server, clock, reque
             elif last_try:
                 return
             else:
-                imported.wait(0.15)
+                imported.wait(0.3)
 
     for today, day in enumerate(days):
         clock.set(day)

@@ -14,7 +14,9 @@ from harness import until
 
 
 @pytest.mark.parametrize("webhooks", [True, False], ids=["webhooks", "polling"])
-@pytest.mark.parametrize("name", ["wiki_science", "timme_tweets", "generated"])
+@pytest.mark.parametrize(
+    "name", ["wiki_science", "timme_tweets", pytest.param("generated", marks=pytest.mark.stand_in)]
+)
 def test_sixty_tasks_are_served_in_our_order_and_exported(site, server, request, tmp_path, name, webhooks):
     if name == "generated":
         tasks, how = debate(400), ["--set", "link_by=shared_by"]
