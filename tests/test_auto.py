@@ -112,6 +112,18 @@ def test_a_subjects_own_answers_are_remembered():
     assert (learner.predict_proba().idxmax(axis=1) == truth)[-20:].all()
 
 
+def test_subjects_who_never_answered_get_what_most_have_answered_lately():
+    rng, days = np.random.default_rng(0), pd.date_range("2024-03-01", periods=20).strftime("%Y-%m-%d")
+    tasks = pd.DataFrame([(f"{who}_{day}", who, day) for day in days for who in range(40)], columns=["id", "who", "on"])
+    tasks["features"] = list(rng.standard_normal((800, 4)))
+    share_of_a = np.where(tasks["on"] < days[14], 0.85, 0.15)
+    truth = pd.Series(np.where(rng.random(800) < share_of_a, "a", "b"), tasks["id"])
+    learner, never_asked = Learner(tasks, classes=["a", "b"], subject="who", time="on"), tasks["who"].to_numpy() >= 20
+    learner.teach(truth[~never_asked].to_dict())
+    by_day = learner.predict_proba()["a"][never_asked].to_numpy().reshape(20, 20)
+    assert by_day[13].min() > 0.6 and by_day[19].max() < 0.4
+
+
 def test_flipped_labels_are_the_first_suspects():
     data = Labeled.of(*planted(600, seed=0, degree=10, homophily=0.95))
     learner, flipped = data.learner(), {7, 30, 55, 90}

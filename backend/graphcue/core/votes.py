@@ -1,4 +1,4 @@
-"""What the labels right beside a task say: those of linked and like tasks, of its words, and of its subject.
+"""What the labels right beside a task say: those of linked and like tasks, of its words, of its subject and of its day.
 
 A linear head on smooth views cannot follow single labels; these votes can. A task never votes for itself, so the
 votes on a labeled task are as honest as those on any other.
@@ -17,6 +17,7 @@ from graphcue.core.views import SIMILAR, link_view
 Votes = Callable[[Array], Array]  # for these tasks, tasks × classes
 USUAL, RECENT = "the subject's usual answer", "the subject's recent answers"
 HALF_LIVES = {USUAL: 60.0, RECENT: 2.0}  # days
+EVERYONE = "everyone's recent answers"
 FURTHER = ", two steps away"
 REMEMBERED = 20  # answers of one subject
 DENSE_ENOUGH = 0.01  # with a smaller share of the tasks labeled, few have a labeled neighbour
@@ -37,7 +38,15 @@ def voters(graph: Graph, similar: Sparse, labeled: Array, targets: Array) -> dic
         days = np.zeros(graph.n_tasks, np.int64) if graph.days is None else graph.days
         moments = (graph.subjects.astype(np.int64) << 32) + (days - days.min())
         found |= {name: partial(_remembered, moments, labeled, ballots, life) for name, life in HALF_LIVES.items()}
+        found[EVERYONE] = _by_day(days, labeled, targets)
     return found
+
+
+def _places(labeled: Array, tasks: int) -> Array:
+    """Where each task stands among the labeled ones, or -1."""
+    place = np.full(tasks, -1)
+    place[labeled] = np.arange(len(labeled))
+    return place
 
 
 def _mean(sums: Array) -> Array:
@@ -58,13 +67,29 @@ def _by_words(tfidf: Sparse, labeled: Array, ballots: Array) -> Votes:
     """Each of a task's words votes with the mean of the other labeled tasks that hold it."""
     holds = (tfidf[labeled] != 0).astype(np.float32)
     counts, sums = holds.sum(0), holds.T @ ballots
-    place = np.full(tfidf.shape[0], -1)
-    place[labeled] = np.arange(len(labeled))
+    place = _places(labeled, tfidf.shape[0])
 
     def votes(asked: Array) -> Array:
         rows, own = tfidf[asked], place[asked] >= 0
         rows.data /= np.maximum(counts[rows.indices] - np.repeat(own, np.diff(rows.indptr)) + 1, 1)
         return np.asarray(rows @ sums - ballots[place[asked]] * (own * strength(rows))[:, None])
+
+    return votes
+
+
+def _by_day(days: Array, labeled: Array, targets: Array) -> Votes:
+    """How common each class has been lately, as a logarithm: all that is known of a subject who never answered."""
+    seen, number = np.unique(days[labeled], return_inverse=True)
+    counts, place = np.zeros((len(seen), targets.shape[1]), np.float32), _places(labeled, len(days))
+    np.add.at(counts, number, targets)
+    for earlier, gap in enumerate(np.diff(seen)):
+        counts[earlier + 1] += counts[earlier] * 0.5 ** (gap / HALF_LIVES[RECENT])
+
+    def votes(asked: Array) -> Array:
+        last = np.searchsorted(seen, days[asked], "right") - 1
+        kept = (last >= 0) * 0.5 ** (np.abs(days[asked] - seen[last]) / HALF_LIVES[RECENT])
+        others = counts[last] * kept[:, None] - targets[place[asked]] * (place[asked] >= 0)[:, None]
+        return np.log1p(others.clip(0), dtype=np.float32)
 
     return votes
 
