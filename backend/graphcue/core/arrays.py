@@ -59,6 +59,13 @@ def sample(items: Array, most: int, rng: np.random.Generator) -> Array:
     return items if len(items) <= most else items[np.sort(rng.choice(len(items), most, replace=False))]
 
 
+def places(chosen: Array, count: int) -> Array:
+    """For each of `count` items, where it stands among the chosen ones, or -1."""
+    found = np.full(count, -1)
+    found[chosen] = np.arange(len(chosen))
+    return found
+
+
 def squared_distances(points: Array, others: Array) -> Array:
     lengths = np.einsum("ij,ij->i", points, points)[:, None] + np.einsum("ij,ij->i", others, others)
     return np.maximum(lengths - 2 * points @ others.T, 0)

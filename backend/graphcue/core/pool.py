@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from graphcue.core.arrays import Array
+from graphcue.core.arrays import Array, places
 from graphcue.core.build import build_graph, check_links
 from graphcue.core.days import NO_DAY, days_of
 from graphcue.core.embeddings import Embeddings
@@ -93,8 +93,7 @@ class Pool:
             graph = build_graph(tasks, self._links_on(day), self.settings)
             graph.content.embeddings = self.embeddings.of(tasks, self.settings)
             graph.cache, graph.earlier, self.earlier = self.cache, self.earlier, None
-            positions = np.full(len(self.ids), -1)
-            positions[rows] = np.arange(len(rows))
+            positions = places(rows, len(self.ids))
             if not self.keep_days:
                 self._visible.clear()
             self._visible[key] = Visible(

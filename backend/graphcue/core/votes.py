@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from graphcue.core.arrays import Array, Sparse
+from graphcue.core.arrays import Array, Sparse, membership, places
 from graphcue.core.graph import Graph
 from graphcue.core.propagation import strength
 from graphcue.core.views import SIMILAR, link_view
@@ -42,11 +42,8 @@ def voters(graph: Graph, similar: Sparse, labeled: Array, targets: Array) -> dic
     return found
 
 
-def _places(labeled: Array, tasks: int) -> Array:
-    """Where each task stands among the labeled ones, or -1."""
-    place = np.full(tasks, -1)
-    place[labeled] = np.arange(len(labeled))
-    return place
+def _faded(days_apart: Array, half_life: float) -> Array:
+    return 0.5 ** (np.abs(days_apart) / half_life)
 
 
 def _mean(sums: Array) -> Array:
@@ -67,7 +64,7 @@ def _by_words(tfidf: Sparse, labeled: Array, ballots: Array) -> Votes:
     """Each of a task's words votes with the mean of the other labeled tasks that hold it."""
     holds = (tfidf[labeled] != 0).astype(np.float32)
     counts, sums = holds.sum(0), holds.T @ ballots
-    place = _places(labeled, tfidf.shape[0])
+    place = places(labeled, tfidf.shape[0])
 
     def votes(asked: Array) -> Array:
         rows, own = tfidf[asked], place[asked] >= 0
@@ -80,14 +77,13 @@ def _by_words(tfidf: Sparse, labeled: Array, ballots: Array) -> Votes:
 def _by_day(days: Array, labeled: Array, targets: Array) -> Votes:
     """How common each class has been lately, as a logarithm: all that is known of a subject who never answered."""
     seen, number = np.unique(days[labeled], return_inverse=True)
-    counts, place = np.zeros((len(seen), targets.shape[1]), np.float32), _places(labeled, len(days))
-    np.add.at(counts, number, targets)
-    for earlier, gap in enumerate(np.diff(seen)):
-        counts[earlier + 1] += counts[earlier] * 0.5 ** (gap / HALF_LIVES[RECENT])
+    counts, place = membership(number, len(seen)) @ targets, places(labeled, len(days))
+    for earlier, carried in enumerate(_faded(np.diff(seen), HALF_LIVES[RECENT])):
+        counts[earlier + 1] += counts[earlier] * carried
 
     def votes(asked: Array) -> Array:
         last = np.searchsorted(seen, days[asked], "right") - 1
-        kept = (last >= 0) * 0.5 ** (np.abs(days[asked] - seen[last]) / HALF_LIVES[RECENT])
+        kept = (last >= 0) * _faded(days[asked] - seen[last], HALF_LIVES[RECENT])
         others = counts[last] * kept[:, None] - targets[place[asked]] * (place[asked] >= 0)[:, None]
         return np.log1p(others.clip(0), dtype=np.float32)
 
@@ -97,10 +93,10 @@ def _by_day(days: Array, labeled: Array, targets: Array) -> Votes:
 def _remembered(moments: Array, labeled: Array, ballots: Array, half_life: float, asked: Array) -> Array:
     """A moment is a subject in the high bits and a day in the low ones, so sorting lines up each one's answers."""
     order = np.argsort(moments[labeled], kind="stable")
-    places = np.searchsorted(moments[labeled][order], moments[asked], "right")[:, None] - np.arange(1, REMEMBERED + 1)
-    rows, mine = order[places.clip(0)], moments[asked, None]
+    latest = np.searchsorted(moments[labeled][order], moments[asked], "right")[:, None] - np.arange(1, REMEMBERED + 1)
+    rows, mine = order[latest.clip(0)], moments[asked, None]
     theirs = moments[labeled[rows]]
-    counted = (places >= 0) & (theirs >> 32 == mine >> 32) & (mine >= 0) & (labeled[rows] != asked[:, None])
-    weights = np.where(counted, 0.5 ** (np.abs(mine - theirs) / half_life), 0).astype(np.float32)
+    counted = (latest >= 0) & (theirs >> 32 == mine >> 32) & (mine >= 0) & (labeled[rows] != asked[:, None])
+    weights = np.where(counted, _faded(mine - theirs, half_life), 0).astype(np.float32)
     starts = np.arange(0, rows.size + 1, REMEMBERED)
     return _mean(Sparse((weights.ravel(), rows.ravel(), starts), shape=(len(asked), len(labeled))) @ ballots)
